@@ -1,0 +1,12 @@
+"""The stated limits. Past one, a call is held at once and a result counts as unscanned."""
+
+EVENT_BYTES = 64 * 1024 * 1024
+ARGUMENT_DEPTH = 64
+COMMAND_CHARACTERS = 1024 * 1024
+SHELL_DEPTH = 64
+SENT_CHARACTERS = 1024 * 1024
+FILE_BYTES = 1024 * 1024
+
+LOCK_SECONDS = 5.0
+DEADLINE_SECONDS = 20.0
+AGENT_TIMEOUT_SECONDS = 30
