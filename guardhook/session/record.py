@@ -1,0 +1,51 @@
+"""One session's part of the store: its summary, its journal and its tables."""
+
+import sqlite3
+from collections.abc import Iterator
+
+import msgspec
+
+from guardhook.session.database import Table
+from guardhook.session.journal import Entry, Summary
+from guardhook.verdicts import Verdict
+
+_ENTRY = msgspec.json.Decoder(Entry)
+_SUMMARY = msgspec.json.Decoder(Summary)
+_PAGE = 256
+
+
+class Record:
+    def __init__(self, connection: sqlite3.Connection, space: str, session_id: str) -> None:
+        self._connection = connection
+        self._space = space  # empty in a session's own file; sessions that share a database differ by it
+        stored = self.table("session").get("summary")
+        self.summary = _SUMMARY.decode(stored) if stored else Summary(session_id)
+        self.gap = ""  # set by the store when it knows that something of this session was lost, and says what
+
+    def table(self, name: str) -> Table:
+        return Table(self._connection, f"{self._space}/{name}")
+
+    def append(self, entry: Entry) -> None:
+        summary = self.summary
+        summary.steps, summary.updated, summary.started = entry.step, entry.time, summary.started or entry.time
+        summary.calls += entry.kind == "call"
+        if entry.decision:
+            summary.asked += entry.decision.verdict is Verdict.ASK
+            summary.denied += entry.decision.verdict is Verdict.DENY
+        for mark in entry.marks:
+            summary.marks.setdefault(mark, entry.step)
+        row = (self._space, entry.step, msgspec.json.encode(entry))
+        self._connection.execute("INSERT INTO journal VALUES (?, ?, ?)", row)
+        self.table("session").put("summary", msgspec.json.encode(summary))
+
+    def entries(self, after: int = 0) -> Iterator[Entry]:
+        """Read a page at a time, so that a slow reader never keeps a hook from writing."""
+        query = "SELECT step, entry FROM journal WHERE space = ? AND step > ? ORDER BY step LIMIT ?"
+        while rows := self._connection.execute(query, (self._space, after, _PAGE)).fetchall():
+            yield from (_ENTRY.decode(entry) for _, entry in rows)
+            after = rows[-1][0]
+
+    def entry(self, step: int) -> Entry | None:
+        query = "SELECT entry FROM journal WHERE space = ? AND step = ?"
+        row = self._connection.execute(query, (self._space, step)).fetchone()
+        return _ENTRY.decode(row[0]) if row else None
