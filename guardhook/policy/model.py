@@ -1,12 +1,13 @@
 """The policy, shaped as the config file is."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from guardhook.effects.model import Consequence
 from guardhook.verdicts import Action
 
+Preset = Literal["observe", "balanced", "strict", "airgap"]
 Scope = Literal["consequence", "all"]
 Confidentiality = Literal["public", "private", "restricted"]
 AllowLists = dict[str, tuple[str, ...]]
@@ -19,7 +20,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 class SessionPolicy(Section, frozen=True):
     store: Literal["file", "memory"] = "memory"
     dir: str = ""
-    ttl_seconds: int = 30 * 24 * 3600
+    ttl_seconds: Annotated[int, Meta(gt=0)] = 30 * 24 * 3600
     untrusted_tools: tuple[str, ...] = ()
     trusted_tools: tuple[str, ...] = ()
     trifecta_scope: Scope = "consequence"
@@ -61,7 +62,7 @@ class TaskPolicy(Section, frozen=True):
 
 class IntentPolicy(Section, frozen=True):
     command: tuple[str, ...] = ()
-    timeout_seconds: float = 10.0
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 10.0
 
 
 class DecisionsPolicy(Section, frozen=True):
@@ -69,11 +70,12 @@ class DecisionsPolicy(Section, frozen=True):
 
 
 class Policy(Section, frozen=True):
-    preset: Literal["observe", "balanced", "strict", "airgap"] = "balanced"
+    preset: Preset = "balanced"
     task: str = ""
+    extra_tasks: tuple[str, ...] = ()  # profiles that apply as well as `task`; `lookup.active_tasks` gives them all
     session: SessionPolicy = SessionPolicy()
     hook: HookPolicy = HookPolicy()
-    rules: dict[str, Action] = {}
+    rules: dict[str, Action] = {}  # by exact id: globs are expanded as each file is read
     places: PlacesPolicy = PlacesPolicy()
     confidential: ConfidentialPolicy = ConfidentialPolicy()
     tools: dict[str, ToolPolicy] = {}
