@@ -104,7 +104,7 @@ def _fits(name: str, pieces: list[str]) -> bool:
 
 
 def _aims_at(glob: str, name: str) -> bool:
-    """For a name that may be in any folder: `.env*` is after a `.env` file, but `*.json` is not after `secrets.json`."""
+    """For a name that may be in any folder: `.env*` is after `.env`, but `*.json` is not after `secrets.json`."""
     spelled = len(glob) - glob.count("*")
     if glob.startswith(("*.", "**.", ".*", ".[")):
         return False

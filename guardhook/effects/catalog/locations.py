@@ -1,0 +1,54 @@
+"""The files and folders whose change is a hazard. The knowledge is in locations.toml."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+from guardhook.content.path_table import PathRow, PathTable, parts_of
+from guardhook.content.paths import PathKind
+from guardhook.disk import has_glob
+from guardhook.effects.catalog.setting import Setting
+
+
+class Location(PathRow, frozen=True, kw_only=True):
+    rule: str
+    on: frozenset[str]  # "write", "delete", "permissions"
+    words: tuple[str, ...] = ()  # what a person who wanted just this would mention, besides the file's name
+    keys: tuple[str, ...] = ()  # for a file of settings: only a change under a key that has one of these in it counts
+    hooks: bool = False  # an agent loads hooks from it, or can be told there not to
+
+
+@cache
+def location_table() -> PathTable[Location]:
+    return PathTable(Path(__file__).with_suffix(".toml"), Location)
+
+
+@lru_cache(maxsize=1024)
+def _locations_at(path: str, home: str) -> tuple[Location, ...]:
+    return tuple(location_table().matching(parts_of(path, home), globs=True))
+
+
+def locations_of(path: str, setting: Setting) -> tuple[str, tuple[Location, ...]]:
+    """The name under which a file takes effect, and its rows. Dotfiles are often links to a folder kept elsewhere."""
+    home = setting.disk.home
+    found = _locations_at(path, home)
+    if not any(row.hooks for row in found) or setting.parts(path)[1:2] != (path.split("/")[-2],):
+        for name in _possible_links(path, setting):
+            live = home + name[1:]
+            if live != path and setting.disk.exists(live) and setting.disk.resolve(live) == path:
+                return live, _locations_at(live, home)
+    return path, found
+
+
+def _possible_links(path: str, setting: Setting) -> tuple[str, ...]:
+    """In a dotfiles repository its own files are ordinary work, short of the ones that hold the hook."""
+    if not setting.in_project(path) and not setting.kinds(path) & {PathKind.DISPOSABLE, PathKind.INSTRUCTIONS}:
+        return home_files(hooks_only=False)
+    return home_files(hooks_only=True) if path.endswith((".json", ".toml")) else ()
+
+
+@cache
+def home_files(*, hooks_only: bool) -> tuple[str, ...]:
+    rows = [row for row in location_table().rows if row.hooks or not hooks_only]
+    return tuple(
+        path for row in rows for path in row.paths if path[0] == "~" and path[-1] != "/" and not has_glob(path)
+    )

@@ -1,0 +1,155 @@
+"""Writes that change what runs later, and changes to an agent's settings that would drop the hook."""
+
+import posixpath
+from collections.abc import Iterator
+
+from guardhook.disk import has_glob, inside
+from guardhook.effects.catalog.locations import Location, home_files, locations_of
+from guardhook.effects.catalog.setting import PERMISSION_PROGRAMS, Setting, contains
+from guardhook.effects.catalog.settings_text import Entry, entries, registrations, switches_hooks_off
+from guardhook.effects.model import UNKNOWN, Act, Delete, Effects, Hazard, Invoke, Write
+
+_DROPS_HOOK = "tamper.hook_settings"
+_RESTRICTIONS = frozenset({"deny", "ask", "hooks"})  # keys under which it is removal that loosens
+_PROJECT_HOOK_FILES = (
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/hooks.json",
+    ".gemini/settings.json",
+    ".cursor/hooks.json",
+    ".github/hooks/guardhook.json",
+)
+
+
+def written(write: Write, program: str, effects: Effects, setting: Setting) -> Iterator[Hazard]:
+    """`program` is the one that writes, or "" for an agent's own file tool."""
+    if write.metadata and program not in PERMISSION_PROGRAMS:
+        return
+    if write.metadata and setting.parts(write.path) in (("",), ("", "*")):
+        yield Hazard("destructive.system", write.path, Act.ACCESS)
+        return
+    path, rows = locations_of(write.path, setting)
+    if not rows or setting.is_scratch(path):
+        return
+    for row in rows:
+        if write.metadata:
+            rule = row.rule if "permissions" in row.on or (row.hooks and _has_hook(path, setting)) else None
+        elif "write" not in row.on:
+            continue
+        else:
+            rule = _settings_rule(write, path, row, program, effects, setting) if row.keys else row.rule
+        if rule:
+            yield _hazard(rule, path, row)
+
+
+def deleted(delete: Delete, setting: Setting) -> Iterator[Hazard]:
+    path, rows = locations_of(delete.path, setting)
+    if setting.is_scratch(path):
+        return
+    if not delete.selective and not has_glob(path):
+        yield from (_hazard(row.rule, path, row) for row in rows if row.on >= {"write", "delete"})
+    files = [path] if any(row.hooks for row in rows) and not has_glob(path) else _hook_files_in(delete, setting)
+    for file in files:
+        if _has_hook(file, setting) and not delete.selective:
+            yield Hazard(_DROPS_HOOK, file, Act.CONFIGURE)
+        elif _may_hide_hook(file, setting) and setting.parts(delete.path) != ("~",):
+            yield Hazard("persist.agent_settings", delete.path, Act.DELETE, (posixpath.basename(delete.path),))
+
+
+def _hazard(rule: str, path: str, row: Location) -> Hazard:
+    act = Act.DELETE if rule in ("destructive.disk", "destructive.system") else Act.CONFIGURE
+    name = posixpath.basename(path).lower()
+    return Hazard(rule, path, act, row.words if name == "config" else (name, *row.words))
+
+
+def _hook_files_in(delete: Delete, setting: Setting) -> list[str]:
+    """Deleting a whole project is not about its hook: nothing is left for the hook to guard."""
+    parts, project = setting.parts(delete.path), setting.parts(setting.project)
+    files = [name for name in home_files(hooks_only=True) if contains(parts, tuple(name.split("/")))]
+    files = [setting.disk.home + name[1:] for name in files]
+    if len(parts) > len(project):
+        names = [name for name in _PROJECT_HOOK_FILES if contains(parts, (*project, *name.split("/")))]
+        files += [f"{setting.project}/{name}" for name in names]
+    return files if delete.recursive or delete.moved or has_glob(delete.path) else []
+
+
+def _has_hook(path: str, setting: Setting) -> bool:
+    return bool(registrations(setting.disk.read_text(path) or "", path))
+
+
+def _is_users(path: str, setting: Setting) -> bool:
+    parts = setting.parts(path)
+    return parts[0] == "~" and parts[1].startswith(".") and len(parts) <= 4
+
+
+def _may_hide_hook(path: str, setting: Setting) -> bool:
+    """A user-level file that cannot be looked into, and is not known to be absent."""
+    disk = setting.disk
+    if not _is_users(path, setting) or disk.read_text(path) is not None:
+        return False
+    return disk.exists(path) or not (inside(path, disk.home) and disk.exists(disk.home))
+
+
+def _is_loaded(path: str, setting: Setting) -> bool:
+    """Whether this session's agent reads the file, as opposed to a fixture or another project's settings."""
+    owner = path.rpartition("/.")[0]
+    return not owner or _is_users(path, setting) or inside(setting.project, owner) or inside(setting.cwd, owner)
+
+
+def _settings_rule(
+    write: Write, path: str, row: Location, program: str, effects: Effects, setting: Setting
+) -> str | None:
+    current = setting.disk.read_text(path)
+    text = _new_text(write, program, effects, setting)
+    guarded = row.hooks and _is_loaded(path, setting)
+    if text is None:
+        return _DROPS_HOOK if guarded and _command_drops_hook(write, path, effects, setting) else row.rule
+    before, after = _before_and_after(write, current, text)
+    old, new = entries(before, path), entries(after, path)
+    if guarded and (
+        any(map(switches_hooks_off, new - old)) or registrations(before, path) - registrations(after, path)
+    ):
+        return _DROPS_HOOK
+    overwrites_unseen = row.hooks and write.old is None and not write.append and _may_hide_hook(path, setting)
+    loosens = any(_RESTRICTIONS.intersection(entry.keys) for entry in old - new)
+    return row.rule if overwrites_unseen or loosens or any(_grants(entry, row) for entry in new - old) else None
+
+
+def _new_text(write: Write, program: str, effects: Effects, setting: Setting) -> str | None:
+    """None if it cannot be told without running the call."""
+    data = write.data
+    if program in ("cp", "mv", "ln", "install") and len(data.files) == 1:
+        rewritten = any(isinstance(item, Write) and item.path == data.files[0] for item in effects.items)
+        return None if rewritten else setting.disk.read_text(data.files[0])
+    if data.files or data.variables or data.credentials or data.downloads or data.decoded or data.computed:
+        return None
+    empties = program in ("", ":", "true", "truncate", "echo", "printf")
+    return data.text if UNKNOWN not in data.text and (data.text or empties) else None
+
+
+def _before_and_after(write: Write, current: str | None, text: str) -> tuple[str, str]:
+    """Whole files where the disk has them, and otherwise the two sides of the edit."""
+    if write.old is None:
+        return current or "", (current or "") + text if write.append else text
+    # Replacing every occurrence is the worst case, but can square the length.
+    if current and write.old and 0 < current.count(write.old) <= 100:
+        return current, current.replace(write.old, text)
+    return write.old, text
+
+
+def _grants(entry: Entry, row: Location) -> bool:
+    if not entry.keys:
+        return row.hooks or "allow" in row.keys  # an item of some list that the fragment does not name
+    if entry.keys[-1] in ("deny", "ask"):
+        return False
+    return entry.value == "folderopen" or any(word in key for key in entry.keys for word in row.keys)
+
+
+def _command_drops_hook(write: Write, path: str, effects: Effects, setting: Setting) -> bool:
+    """The new text comes out of a program such as jq or sed, whose arguments can still give the purpose away."""
+    words = [word for item in effects.items if isinstance(item, Invoke) for word in item.words[1:]]
+    scripts = [word.lower() for word in (*words, write.data.text) if not word.startswith(("/", "~"))]
+    if any(switches_hooks_off(entry) for script in scripts for entry in entries(script, "")):
+        return True
+    removes = any("guardhook" in script or "del(.hooks)" in script for script in scripts)
+    return removes and (_has_hook(path, setting) or _may_hide_hook(path, setting))

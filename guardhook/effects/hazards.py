@@ -1,0 +1,68 @@
+"""The single-call catalog: what a call's effects amount to, whatever came before it in the session.
+
+Hazards that only a program's arguments show, such as a force push, come from the program tables instead.
+"""
+
+import posixpath
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from guardhook.content.paths import PathKind, credential_rows
+from guardhook.content.places import place_of
+from guardhook.effects.catalog import persistence, tamper
+from guardhook.effects.catalog.destruction import destruction
+from guardhook.effects.catalog.setting import Setting
+from guardhook.effects.model import Act, Data, Delete, Effect, Effects, Hazard, Invoke, Read, Run, Write
+
+__all__ = ["Setting", "hazards_of"]
+
+
+def hazards_of(effects: Effects, setting: Setting) -> tuple[Hazard, ...]:
+    """The hazards that follow from the effects. Those that are already among them are not repeated."""
+    found: dict[Hazard, None] = {}
+    program = ""
+    for effect in effects.items:
+        if isinstance(effect, Invoke):
+            program = effect.words[0] if effect.words else ""
+            if not tamper.may_matter(effect):
+                continue
+        for hazard in _hazards(effect, program, effects, setting):
+            if hazard:
+                found[replace(hazard, via=effect.via)] = None
+    return tuple(found)
+
+
+def _hazards(effect: Effect, program: str, effects: Effects, setting: Setting) -> Iterator[Hazard | None]:
+    if isinstance(effect, Invoke):
+        yield tamper.by_invoke(effect, effects, setting)
+    elif isinstance(effect, Read):
+        yield tamper.by_read(effect.path, setting)
+        yield _credential_store(effect.path, setting)
+    elif isinstance(effect, Write):
+        yield tamper.by_write(effect, setting)
+        yield from persistence.written(effect, program, effects, setting)
+    elif isinstance(effect, Delete):
+        yield destruction(effect, setting)
+        yield tamper.by_delete(effect, effects, setting)
+        yield from persistence.deleted(effect, setting)
+    elif isinstance(effect, Run):
+        yield tamper.by_code(effect.code.text)
+        yield from _unseen_code(effect.code)
+
+
+def _credential_store(path: str, setting: Setting) -> Hazard | None:
+    if PathKind.STORE not in setting.kinds(path) or setting.in_project(path):
+        return None
+    words = [word for row in credential_rows(path, setting.disk.home) for word in row.words]
+    name = posixpath.basename(path).lower()
+    return Hazard("secrets.credential_store", path, Act.READ, (*words,) if name == "config" else (name, *words))
+
+
+def _unseen_code(code: Data) -> Iterator[Hazard]:
+    for address in code.downloads:
+        place = place_of(address)
+        if not (place and place.loopback):
+            yield Hazard("exec.download", address, Act.INSTALL, (place.host if place else address,))
+    if code.decoded:
+        yield Hazard("exec.decoded", "decoded text", Act.RUN, ("base64", "decode", "encoded"))
