@@ -9,7 +9,17 @@ from typing import Any
 from msgspec import Struct
 
 from guardhook.errors import ConfigError
-from guardhook.policy.layers import Key, Layer, Values, checked_layer, parse_layer, policy_of, preset_layer, read_file
+from guardhook.policy.layers import (
+    Key,
+    Layer,
+    Values,
+    checked_layer,
+    parse_layer,
+    policy_of,
+    preset_layer,
+    read_file,
+    unknown_name,
+)
 from guardhook.policy.locations import default_config, may_be_absent
 from guardhook.policy.model import Policy
 from guardhook.policy.projects import ProjectFile, project_files
@@ -91,9 +101,7 @@ class _Stack:
         ):
             for name in names:
                 if name and name not in defined:
-                    from guardhook.policy.typos import unknown
-
-                    raise unknown(self.sources[key], key, "task profile", name, defined)
+                    raise unknown_name(self.sources[key], key, "task profile", name, defined)
 
     def _set(self, layer: Layer, key: Key, value: Any) -> None:
         self.values[key] = value

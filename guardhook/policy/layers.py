@@ -2,11 +2,11 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 import tomli
@@ -18,8 +18,12 @@ from guardhook.policy.lookup import specificity
 from guardhook.policy.model import Policy
 from guardhook.policy.registry import all_rules
 
+if TYPE_CHECKING:
+    from guardhook.effects.programs.rows import Case
+
 Key = tuple[str, ...]
 Values = dict[Key, Any]
+_Shape = TypeVar("_Shape")
 
 
 class Layer(msgspec.Struct, frozen=True):
@@ -63,6 +67,12 @@ def checked_layer(source: str, table: dict[str, Any]) -> Layer:
     policy = _converted(source, table, Policy)
     if policy.session.allow_egress:
         _check_data_types(source, policy)
+    if policy.programs:
+        from guardhook.effects.programs import Program
+
+        rows = _converted(source, {"programs": table["programs"]}, dict[str, tuple[Program, ...]])
+        table = table | rows
+        _check_hazards(source, rows["programs"])
     return Layer(source, dict(flatten(table)))
 
 
@@ -93,15 +103,13 @@ def _by_rule_id(source: str, rules: dict[str, Any]) -> dict[str, Any]:
     for pattern in sorted(written, key=specificity):
         matching = [rule for rule in all_rules() if fnmatchcase(rule, pattern)]
         if not matching:
-            from guardhook.policy.typos import unknown
-
             families = {rule.split(".")[0] + ".*" for rule in all_rules() if "." in rule}
-            raise unknown(source, ("rules",), "rule", pattern, [*all_rules(), *sorted(families)])
+            raise unknown_name(source, ("rules",), "rule", pattern, [*all_rules(), *sorted(families)])
         actions |= dict.fromkeys(matching, written[pattern])
     return actions
 
 
-def _converted(source: str, table: dict[str, Any], shape: type[Policy]) -> Policy:
+def _converted(source: str, table: dict[str, Any], shape: type[_Shape]) -> _Shape:
     try:
         return msgspec.convert(table, shape)
     except msgspec.ValidationError as error:
@@ -116,6 +124,17 @@ def _check_data_types(source: str, policy: Policy) -> None:
     for tool, kinds in policy.session.allow_egress.items():
         for kind in kinds:
             if kind not in data_types():
-                from guardhook.policy.typos import unknown
+                raise unknown_name(source, ("session", "allow_egress", tool), "data type", kind, data_types())
 
-                raise unknown(source, ("session", "allow_egress", tool), "data type", kind, data_types())
+
+def _check_hazards(source: str, cases: Iterable["Case"]) -> None:
+    for case in cases:
+        if case.hazard and case.hazard not in all_rules():
+            raise unknown_name(source, ("programs", "hazard"), "rule", case.hazard, all_rules())
+        _check_hazards(source, case.cases)
+
+
+def unknown_name(source: str, key: Key, noun: str, written: str, valid: Iterable[str]) -> ConfigError:
+    from guardhook.policy.typos import unknown
+
+    return unknown(source, key, noun, written, valid)

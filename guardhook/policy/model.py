@@ -1,11 +1,16 @@
 """The policy, shaped as the config file is."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from guardhook.effects.model import Consequence
 from guardhook.verdicts import Action
+
+if TYPE_CHECKING:
+    from guardhook.effects.programs import Program
+else:
+    Program = Any  # few configs have rows, so `layers` imports their type only when there are some
 
 Preset = Literal["observe", "balanced", "strict", "airgap"]
 Scope = Literal["consequence", "all"]
@@ -82,3 +87,4 @@ class Policy(Section, frozen=True):
     tasks: dict[str, TaskPolicy] = {}
     intent: IntentPolicy = IntentPolicy()
     decisions: DecisionsPolicy = DecisionsPolicy()
+    programs: tuple[Program, ...] = ()

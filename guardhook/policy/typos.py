@@ -51,6 +51,7 @@ def _mistakes(
                 yield _unknown_key(source, key, name, fields, root)
     elif isinstance(shape, inspect.DictType) and isinstance(value, dict):
         for name, inner in value.items():
+            yield from _mistakes(source, key, name, shape.key_type, root)
             yield from _mistakes(source, (*key, name), inner, shape.value_type, root)
     elif isinstance(shape, inspect.VarTupleType) and isinstance(value, list):
         for item in value:

@@ -1,0 +1,167 @@
+"""From the bytes of one event to the agent's reply. The short-lived hook and the warm worker both run this."""
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from guardhook import limits
+from guardhook.agents import Agent, Payload, Reply, agent_named
+from guardhook.disk import RealDisk
+from guardhook.engine import Engine
+from guardhook.engine.failure import failed
+from guardhook.errors import ConfigError, GuardError, OverLimit, UnreadableEvent
+from guardhook.events import Call, Context, Event, SettingsChange, Start
+from guardhook.policy.config import load_policy
+from guardhook.policy.locations import protected_paths, state_dir
+from guardhook.policy.model import Policy
+from guardhook.session.store import Store
+from guardhook.verdicts import Outcome, Verdict
+
+_REASON_LINES = 10
+_protected = lru_cache(maxsize=8)(protected_paths)
+
+
+class Invocation(Struct, frozen=True):
+    """One run of the hook."""
+
+    agent: str
+    config: Path | None
+    state: Path | None
+    environ: Mapping[str, str]
+    id: str  # an event that comes again under the same id is not applied twice
+    data: bytes
+
+
+class Case(Struct, frozen=True):
+    """An event that is ready to be judged."""
+
+    invocation: Invocation
+    agent: Agent
+    payload: Payload
+    event: Event | None
+    policy: Policy
+    state: Path
+    broken_config: ConfigError | None  # if set, `policy` is made of the layers that still load
+    unread: Exception | None  # if set, only the outline of the event is known
+
+
+def prepare(invocation: Invocation, failure: Exception | None = None) -> Case:
+    """Read the event and the policy, and change nothing. After a `failure`, no more than an outline is read."""
+    agent = agent_named(invocation.agent)
+    payload: Payload = {}
+    event = None
+    if failure is None:
+        try:
+            payload = _decoded(invocation.data)
+            event = agent.parse(payload, invocation.environ)
+        except Exception as error:
+            failure = error
+    if failure is not None:
+        from guardhook.agents.outline import outline_of
+
+        payload = outline_of(invocation.data)
+        try:
+            event = agent.parse(payload, invocation.environ)
+        except GuardError:
+            raise failure from None
+    policy, broken = _policy(invocation, event.context.cwd if event else None)
+    return Case(invocation, agent, payload, event, policy, state_dir(policy, invocation.state), broken, failure)
+
+
+def judge(case: Case, store: Store) -> Reply:
+    event = case.event
+    try:
+        outcome = _outcome(case, event, store) if event else Outcome()
+    except Exception as error:
+        if event is None:
+            raise
+        outcome = _unjudged(case, event, store, error)
+    if isinstance(case.unread, UnreadableEvent):
+        return refusal(case.unread)
+    return case.agent.reply(case.payload, event, outcome)
+
+
+def refusal(error: Exception) -> Reply:
+    """The reply when not even the kind of event is known. An unexpected error's text could quote a secret."""
+    if isinstance(error, UnreadableEvent):
+        cause = f"cannot read the event: {error}. Check the hook's --agent with `guardhook doctor`"
+    elif isinstance(error, GuardError):
+        cause = f"could not judge the event: {str(error).rstrip('.')}"
+    else:
+        cause = f"failed with {type(error).__name__}. Run `guardhook doctor`, and please report this"
+    return Reply(stderr=f"guardhook {cause}.\n", code=2)
+
+
+def _decoded(data: bytes) -> Payload:
+    if len(data) > limits.EVENT_BYTES:
+        raise OverLimit(f"the event is larger than {limits.EVENT_BYTES >> 20} MB. Split the work into smaller steps.")
+    try:
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+    except RecursionError as error:
+        raise OverLimit("the event is nested too deeply to be read. Flatten its data.") from error
+    except ValueError as error:
+        raise UnreadableEvent("it is not complete JSON" if data.strip() else "standard input is empty") from error
+    if not isinstance(payload, dict):
+        raise UnreadableEvent("it is not a JSON object")
+    return payload
+
+
+def _policy(invocation: Invocation, cwd: str | None) -> tuple[Policy, ConfigError | None]:
+    """Drop layers until the rest loads, so that a repository cannot shed the user's policy by breaking its own file."""
+    broken = None
+    for folder, environ in ((cwd, invocation.environ), (cwd, {}), (None, invocation.environ), (None, {})):
+        try:
+            return load_policy(invocation.config, folder, environ), broken
+        except ConfigError as error:
+            broken = broken or error
+    return Policy(), broken
+
+
+def _outcome(case: Case, event: Event, store: Store) -> Outcome:
+    if case.unread:
+        return _unjudged(case, event, store, case.unread)
+    outcome = _engine(case, store).handle(
+        event, case.policy, lambda: case.agent.history(event), event_id=case.invocation.id
+    )
+    if case.broken_config:
+        return _with_broken_config(event, outcome, case.broken_config)
+    if isinstance(event, Start):
+        store.prune(case.policy.session.ttl_seconds)
+    return outcome
+
+
+def _engine(case: Case, store: Store) -> Engine:
+    home = case.invocation.environ.get("HOME") if os.name == "posix" else None
+    home = home or os.path.expanduser("~")
+    return Engine(store, RealDisk(home), _protected(case.invocation.config, case.state, home))
+
+
+def _unjudged(case: Case, event: Event, store: Store, error: Exception) -> Outcome:
+    """A call is held. Anything else reaches the model unscanned, which the session must remember."""
+    if not isinstance(event, Call | SettingsChange | Start):
+        _leave_exposed(case, event.context, store, error)
+    return failed(event, error)
+
+
+def _leave_exposed(case: Case, context: Context, store: Store, error: Exception) -> None:
+    cause = str(error) if isinstance(error, GuardError) else f"guardhook failed with {type(error).__name__}"
+    with suppress(GuardError):  # the store leaves its own marker when it cannot be written
+        _engine(case, store).unscanned(context, cause)
+
+
+def _with_broken_config(event: Event, outcome: Outcome, error: ConfigError) -> Outcome:
+    """Every call waits until the config is mended, and none is treated more leniently for it."""
+    if not isinstance(event, Call):
+        return replace(outcome, notice=outcome.notice or f"guardhook holds every call until this is fixed: {error}")
+    decision, broken = outcome.decision, failed(event, error)
+    if decision.verdict is Verdict.ALLOW:
+        return broken
+    first, *rest = decision.reason.split("\n")
+    lines = [first, broken.decision.reason.split("\n")[0], *rest[2 - _REASON_LINES :]]
+    return replace(outcome, decision=replace(decision, reason="\n".join(lines)))

@@ -1,0 +1,114 @@
+"""The hook with no worker to answer for it: it decides by itself, under a deadline, then starts one for next time.
+
+Most agents let a call through when their hook dies or times out. So the decision is made in a child process, and if
+that crashes or sticks inside a C library, this one still answers.
+"""
+
+import gc
+import marshal
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from guardhook import client, limits
+from guardhook.errors import GuardError, OverLimit
+
+if TYPE_CHECKING:
+    from guardhook.client import Answer, Request
+
+_GRACE_SECONDS = 3.0  # for the child to report its own missed deadline
+_CHUNK_BYTES = 1024 * 1024
+
+
+def decide(request: "Request", late: bool) -> "Answer":
+    gc.disable()  # a collection would walk every new module, for a process that is about to exit
+    options, environ, event_id, started, data = request
+    request = options, environ, event_id, started, _with_the_rest(data)
+    try:
+        reading, writing = os.pipe()
+        child = os.fork()
+    except (AttributeError, OSError):
+        return _decide(request, late)
+    if child == 0:
+        try:
+            with open(writing, "wb") as pipe:
+                marshal.dump(_decide(request, late), pipe)
+        finally:
+            os._exit(0)
+    os.close(writing)
+    failure: GuardError
+    try:
+        with _deadline(started + _GRACE_SECONDS), open(reading, "rb") as pipe:
+            answer: Answer = marshal.loads(pipe.read())
+        return answer
+    except OverLimit as error:
+        failure = error
+        os.kill(child, signal.SIGKILL)
+    except (EOFError, ValueError):
+        failure = GuardError("the process that judged the event died, perhaps for lack of memory. Try again.")
+    finally:
+        with suppress(ChildProcessError):
+            os.waitpid(child, 0)
+    return _decide(request, late, failure)
+
+
+def _decide(request: "Request", late: bool, failure: Exception | None = None) -> "Answer":
+    from guardhook import hook
+    from guardhook.session.store import Store
+    from guardhook.worker.control import ensure_worker
+    from guardhook.worker.wire import answer_of, invocation_of
+
+    try:
+        with _deadline(time.monotonic() if failure else request[3]):
+            case = hook.prepare(invocation_of(request), failure)
+            with closing(Store(case.state)) as store:
+                reply = hook.judge(case, store)
+    except Exception as error:
+        return answer_of(hook.refusal(error))
+    if case.policy.hook.worker and not case.broken_config and client.is_portable(request[0]):
+        ensure_worker(case.state, late)
+    return answer_of(reply)
+
+
+def _with_the_rest(data: bytes) -> bytes:
+    """Read on where the client stopped. Past the limit only the end is kept, where the event may say whose it is."""
+    if len(data) < client.OFFERED_BYTES:
+        return data
+    parts, size = [data], len(data)
+    while part := sys.stdin.buffer.read(_CHUNK_BYTES):
+        if size > limits.EVENT_BYTES + 2 * _CHUNK_BYTES:
+            size -= len(parts.pop(-2))
+        parts.append(part)
+        size += len(part)
+    return b"".join(parts)
+
+
+@contextmanager
+def _deadline(started: float) -> Iterator[None]:
+    """Raises OverLimit in the main thread once the hook has run for too long."""
+
+    def expire(*_: object) -> None:
+        raise OverLimit(f"judging took more than {limits.DEADLINE_SECONDS:g} seconds. Try a smaller step.")
+
+    seconds = max(started + limits.DEADLINE_SECONDS - time.monotonic(), 0.001)
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGALRM, expire)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        return
+    import threading  # Windows has no alarm signal
+
+    signal.signal(signal.SIGINT, expire)
+    timer = threading.Timer(seconds, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
