@@ -1,13 +1,31 @@
 """Options that several commands share."""
 
 import json
+import re
 import sys
+import time
+from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 import click
 
 from guardhook.policy.model import Policy
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def moment(text: str) -> float:
+    """An option's value as a time: an age such as `2h`, or an ISO date or time, local unless it has an offset."""
+    if age := re.fullmatch(r"(\d{1,9})([smhdw])", text):
+        return time.time() - int(age[1]) * _SECONDS[age[2]]
+    try:
+        return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
+    except ValueError:
+        raise ValueError(
+            f"{text!r} is neither an age (30m, 2h, 7d) nor a time (2027-01-31, 2027-01-31T09:00)."
+        ) from None
+
 
 config_option = click.option(
     "--config",
@@ -21,6 +39,8 @@ state_dir_option = click.option(
     help="Where sessions are stored.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object on each line.")
+since_option = click.option("--since", type=moment, metavar="WHEN", help="An age (30m, 2h, 7d) or an ISO date or time.")
+sign_option = click.option("--sign", metavar="KEY", help="Sign with this key: a name from `guardhook keys`, or a file.")
 preset_option = click.option(
     "--preset",
     type=click.Choice(get_args(get_type_hints(Policy)["preset"])),

@@ -1,0 +1,119 @@
+"""`guardhook explain`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from guardhook.cli.options import config_option, json_option, print_json, state_dir_option
+from guardhook.cli.rows import arming_steps, audit_fields, is_held
+from guardhook.cli.stored import held_entry, open_store, require_one, short_id
+from guardhook.cli.terminal import console, grid, local_time, plain
+from guardhook.cli.timeline import Row, Timelines, finding_line, verdict_label, what_happened
+from guardhook.errors import GuardError
+from guardhook.policy.locations import default_config
+from guardhook.session.journal import Entry
+from guardhook.session.record import Record
+from guardhook.session.rulings import rulings_of, standing_ruling
+from guardhook.verdicts import Action, Decision, Verdict
+
+
+@click.command()
+@click.argument("prefix", default="", metavar="[HOLD|SESSION]")
+@json_option
+@config_option
+@state_dir_option
+def command(prefix: str, as_json: bool, config: Path | None, state_dir: Path | None) -> None:
+    """Show why a call was held, and how to proceed.
+
+    With no argument it explains the latest hold. For a session it shows the timeline, then that session's latest
+    hold. The first few characters of an id are enough.
+    """
+    store = open_store(config, state_dir)
+    holds, sessions = store.find_hold(prefix), store.find_session(prefix) if prefix else []
+    if prefix in sessions:
+        holds = []
+    require_one(prefix, [hold.id for hold in holds] + sessions)
+    if not holds and not sessions:
+        if prefix:
+            raise GuardError(f"no hold or session starts with {prefix!r}. `guardhook log --held` lists the holds.")
+        click.echo("Nothing has been held yet. `guardhook demo` shows what a hold looks like.", err=as_json)
+        return
+    with store.view(holds[0].session_id if holds else sessions[0]) as record:
+        if holds:
+            held = [held_entry(record, holds[0])]
+        else:
+            held = [entry for entry in record.entries() if is_held(entry.decision)]
+        if as_json:
+            for entry in held:
+                print_json(audit_fields(record, entry))
+            return
+        if sessions:
+            Timelines().show(record.summary, ((entry, entry.decision) for entry in record.entries()))
+        if held:
+            show_hold(console(), record, held[-1], str(config or default_config()))
+
+
+def show_hold(out: Console, record: Record, entry: Entry, config: str) -> None:
+    decision = entry.decision or Decision()
+    about = f"session {short_id(record.summary.session_id)}, {local_time(entry.time)}"
+    name = f"Hold {decision.hold}" if decision.hold else f"Step {entry.step}"
+    out.print(Text.assemble((name, "heading"), "  ", verdict_label(decision), "  ", (about, "quiet")))
+    out.print("\nWhy", style="heading")
+    out.print(grid(*_chain(record, entry, decision)))
+    out.print("\nHow to proceed", style="heading")
+    out.print(grid(*_ways_forward(record, entry, decision)))
+    remedies = [finding.remedy for finding in decision.findings if finding.action.strictness > Action.LOG.strictness]
+    if remedies and all(remedies):
+        out.print(Text.assemble("\n  To allow such calls from now on, add to ", plain(config), ":"), soft_wrap=True)
+        for remedy in dict.fromkeys(remedies):
+            out.print(Text("    ") + plain(remedy, "command"), soft_wrap=True)  # unbroken, so that it can be pasted
+
+
+def _chain(record: Record, entry: Entry, decision: Decision) -> Iterator[Row]:
+    for step, reasons in arming_steps(entry).items():
+        if source := record.entry(step):
+            yield Text(f"step {step}", "quiet"), what_happened(source)
+        for reason in reasons:
+            yield "", plain(reason, "mark")
+    yield Text(f"step {entry.step}", "quiet"), what_happened(entry)
+    own = (link.text for finding in decision.findings for link in finding.evidence if not 0 < link.step < entry.step)
+    for reason in dict.fromkeys(own):
+        yield "", plain(reason, "mark")
+    for finding in decision.findings:
+        yield "", finding_line(finding)
+
+
+def _ways_forward(record: Record, entry: Entry, decision: Decision) -> Iterator[Row]:
+    hold = decision.hold
+    if decision.verdict is Verdict.ALLOW:
+        yield ("Nothing was stopped: the policy only observes.",)
+    elif entry.kind == "result" or entry.kind == "content":
+        yield "Read it, and let the next read through", Text(f"guardhook release {hold}", "command")
+    elif entry.kind == "settings":
+        yield "To remove the hook on purpose", Text("guardhook uninstall", "command")
+    elif decision.verdict is Verdict.DENY:
+        yield ("A deny cannot be approved. If you do want this, do it yourself, outside the agent.",)
+    elif not entry.digest:
+        yield ("Answer the agent's prompt. This hold cannot be approved from here.",)
+    else:
+        if status := _status(record, entry):
+            yield "So far", status
+        yield "In the agent", "answer its prompt, if it shows one"
+        yield "Allow once", Text.assemble((f"guardhook approve {hold}", "command"), ", then let the agent retry")
+        yield "Turn it down", Text(f"guardhook decline {hold} --reason TEXT", "command")
+
+
+def _status(record: Record, entry: Entry) -> Text | None:
+    rulings = [ruling for ruling in rulings_of(record) if ruling and ruling.digest == entry.digest]
+    if not rulings:
+        return None
+    last = rulings[-1]
+    if not last.approved:
+        return plain(f"declined by {last.who}" + f": {last.reason}" * bool(last.reason))
+    waiting = standing_ruling(record, entry.digest)
+    return plain(
+        f"approved by {last.who}; " + ("the agent has not retried yet" if waiting else "the retry went through")
+    )

@@ -1,0 +1,1 @@
+"""The page that `guardhook report` writes. It holds no script and loads nothing."""

@@ -1,0 +1,31 @@
+"""`guardhook release`."""
+
+from pathlib import Path
+
+import click
+
+from guardhook.cli.options import config_option, state_dir_option
+from guardhook.cli.stored import find_hold, held_entry, open_store
+from guardhook.cli.terminal import console, plain
+from guardhook.cli.timeline import what_happened
+from guardhook.engine.quarantine import release
+
+
+@click.command()
+@click.argument("hold")
+@config_option
+@state_dir_option
+def command(hold: str, config: Path | None, state_dir: Path | None) -> None:
+    """Show a quarantined result, and let the next read of it through."""
+    store = open_store(config, state_dir)
+    found = find_hold(store, hold)
+    with store.open(found.session_id) as record:
+        entry = held_entry(record, found)
+        text = release(record, found.id)
+    out = console()
+    out.print("Withheld from the agent:", what_happened(entry))
+    # Every line carries the bar, however it wraps, so that none of them can pass for guardhook's own words.
+    for line in text.expandtabs().splitlines():
+        for part in plain(line, limit=len(line) * 12 + 1).wrap(out, out.width - 2):
+            out.print(plain("|", "quiet"), part)
+    out.print(f"Released {found.id}. The agent's next read of this goes through; it still counts as untrusted.")

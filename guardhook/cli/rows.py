@@ -1,0 +1,90 @@
+"""What a journal entry amounts to: its verdict, what armed it, and the fields that `--json` prints."""
+
+from datetime import datetime, timezone
+from typing import Any
+
+from guardhook.session.journal import Entry
+from guardhook.session.record import Record
+from guardhook.verdicts import Decision, Verdict
+
+
+def judged(decision: Decision) -> Verdict:
+    """The rules' verdict, whether or not the policy enforced it."""
+    return decision.unenforced or decision.verdict
+
+
+def is_held(decision: Decision | None) -> bool:
+    return decision is not None and judged(decision) is not Verdict.ALLOW
+
+
+def verdict_word(decision: Decision) -> str:
+    verdict = judged(decision)
+    return verdict.value if verdict is decision.verdict else f"would {verdict.value}"
+
+
+def event_name(entry: Entry) -> str:
+    return entry.tool or entry.kind.capitalize()
+
+
+def rules_of(decision: Decision) -> list[str]:
+    return list(dict.fromkeys(finding.rule for finding in decision.findings))
+
+
+def arming_steps(entry: Entry) -> dict[int, list[str]]:
+    """The earlier steps behind a decision, in order, with what each contributed. Empty for a call held by itself."""
+    steps: dict[int, dict[str, None]] = {}
+    for finding in entry.decision.findings if entry.decision else ():
+        for link in finding.evidence:
+            if 0 < link.step < entry.step:
+                steps.setdefault(link.step, {})[link.text] = None
+    return {step: list(steps[step]) for step in sorted(steps)}
+
+
+def iso_time(time: float) -> str:
+    return datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="milliseconds")
+
+
+def decision_fields(decision: Decision) -> dict[str, Any]:
+    return {
+        "decision": decision.verdict.value,
+        "rules": rules_of(decision),
+        "unenforced": decision.unenforced and decision.unenforced.value,
+        "reason": decision.reason,
+        "findings": [
+            {
+                "rule": finding.rule,
+                "action": finding.action.value,
+                "operand": finding.operand,
+                "cause": finding.cause,
+                "evidence": [{"step": link.step, "text": link.text} for link in finding.evidence],
+                "remedy": finding.remedy,
+            }
+            for finding in decision.findings
+        ],
+    }
+
+
+def call_fields(session_id: str, entry: Entry, decision: Decision) -> dict[str, Any]:
+    call = {"session_id": session_id, "tool_use_id": entry.call_id, "step": entry.step}
+    return {**call, "tool": entry.tool, "summary": entry.summary, **decision_fields(decision)}
+
+
+def audit_fields(record: Record, entry: Entry) -> dict[str, Any]:
+    """A stored decision, with the events that armed it."""
+    decision, summary = entry.decision or Decision(), record.summary
+    armed_by = [
+        {"step": step, "time": iso_time(source.time), "tool": source.tool, "summary": source.summary, "why": why}
+        for step, why in arming_steps(entry).items()
+        if (source := record.entry(step))
+    ]
+    return {
+        "time": iso_time(entry.time),
+        **call_fields(summary.session_id, entry, decision),
+        "event": entry.kind,
+        "hold": decision.hold or None,
+        "agent": summary.agent,
+        "subagent": entry.subagent,
+        "cwd": summary.cwd,
+        "correlated": bool(armed_by),
+        "armed_by": armed_by,
+    }

@@ -1,0 +1,50 @@
+"""The recordings and stored sessions that a command's arguments name."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from guardhook.agents.recordings import read_recording, recordings_in
+from guardhook.cli.stored import require_one
+from guardhook.errors import GuardError
+from guardhook.events import Event
+from guardhook.session.store import Store
+
+
+def sort_out(sources: tuple[str, ...], store: Store) -> tuple[list[Path], list[str]]:
+    files: list[Path] = []
+    stored: list[str] = []
+    for source in sources:
+        if os.path.isdir(source):
+            if not (found := recordings_in(Path(source))):
+                raise GuardError(f"{source} holds no recordings: no hook events and no transcripts (*.jsonl).")
+            files += found
+        elif os.path.exists(source):
+            files.append(Path(source))
+        elif names := store.find_session(source):
+            require_one(source, names)
+            stored += names
+        else:
+            raise GuardError(f"{source} is not a file, a folder or a stored session. `guardhook sessions` lists those.")
+    return files, stored
+
+
+def events_in(files: list[Path], progress: bool) -> Iterator[Event]:
+    if not (progress and files and sys.stderr.isatty()):
+        for file in files:
+            yield from read_recording(file)
+        return
+
+    from guardhook.cli.terminal import progress_bar
+
+    with progress_bar() as bar:
+        sizes = [file.stat().st_size for file in files]
+        task = bar.add_task("Replaying", total=sum(sizes) if len(files) > 1 else None)
+        events = 0
+        for file, size in zip(files, sizes, strict=True):
+            for event in read_recording(file):
+                yield event
+                if (events := events + 1) % 100 == 0:
+                    bar.update(task, description=f"Replaying: {events:,} events")
+            bar.advance(task, size)

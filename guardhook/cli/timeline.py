@@ -1,0 +1,115 @@
+"""Sessions as people read them: what armed each one, what was held, and totals by rule."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from guardhook.cli.rows import event_name, is_held, judged, rules_of, verdict_word
+from guardhook.cli.stored import short_id
+from guardhook.cli.terminal import console, counted, grid, local_time, plain
+from guardhook.session.journal import Entry, Mark, Summary
+from guardhook.verdicts import Decision, Finding, Verdict
+
+Step = tuple[Entry, Decision | None]
+Row = tuple[RenderableType, ...]
+
+
+def what_happened(entry: Entry, limit: int = 2000) -> Text:
+    name = plain(event_name(entry), "heading")
+    return Text.assemble(name, " ", plain(entry.summary, limit=limit), (" (subagent)" * bool(entry.subagent), "quiet"))
+
+
+def verdict_label(decision: Decision) -> Text:
+    return Text(verdict_word(decision), judged(decision).value)
+
+
+def finding_line(finding: Finding) -> Text:
+    operand = (plain(finding.operand), ": ") if finding.operand else ()
+    return Text.assemble((finding.rule, finding.action.value), " ", *operand, plain(finding.cause))
+
+
+class Timelines:
+    def __init__(self, everything: bool = False) -> None:
+        self._out = console()
+        self._everything = everything
+        self._counts: Counter[str] = Counter()
+        self._rules: Counter[tuple[str, str]] = Counter()
+
+    def show(self, summary: Summary, steps: Iterable[Step], only_if_held: bool = False, stored: bool = True) -> None:
+        """Each step is an entry and the decision to show for it, which may differ from the one that it holds."""
+        steps = list(steps)
+        self._count(steps)
+        held = any(is_held(decision) for _, decision in steps)
+        if only_if_held and not held and not self._everything:
+            self._counts["hidden"] += 1
+            return
+        title = Text.assemble(("Session ", "heading"), (short_id(summary.session_id), "heading"), "  ")
+        title += plain(summary.cwd, "quiet")
+        if stored and summary.started:
+            title.append(f"  {local_time(summary.started)[:-3]}", "quiet")
+        self._out.print(title)
+        rows = list(self._rows(steps, stored))
+        self._out.print(grid(*rows) if rows else Text("  Nothing armed it and nothing was held.", "quiet"))
+        self._out.print()
+
+    def _count(self, steps: list[Step]) -> None:
+        self._counts["sessions"] += 1
+        for entry, decision in steps:
+            if decision:
+                self._counts["calls"] += entry.kind == "call"
+                self._counts[judged(decision).value if entry.kind == "call" else "other"] += 1
+                self._counts["unenforced"] += is_held(decision) and decision.verdict is Verdict.ALLOW
+                self._counts["changed"] += _changed(entry, decision)
+                self._rules.update({(finding.rule, finding.action.value) for finding in decision.findings})
+
+    def _rows(self, steps: list[Step], stored: bool) -> Iterator[Row]:
+        cited = {link.step for _, decision in steps if decision for each in decision.findings for link in each.evidence}
+        seen: set[Mark] = set()
+        for entry, decision in steps:
+            marks = {mark: why for mark, why in entry.marks.items() if mark not in seen or entry.step in cited}
+            seen.update(marks)
+            notable = marks or entry.step in cited or (decision and (decision.findings or _changed(entry, decision)))
+            if not (notable or (self._everything and entry.kind in ("call", "prompt"))):
+                continue
+            label = verdict_label(decision) if decision else Text("read" if entry.kind == "result" else "", "quiet")
+            yield Text(str(entry.step), "quiet", justify="right"), label, what_happened(entry, 200)
+            for line in _details(entry, decision, marks, stored):
+                yield "", "", line
+
+    def show_totals(self, compared: bool = False) -> None:
+        counts, out = self._counts, self._out
+        share = f" ({(counts['ask'] + counts['deny']) / counts['calls']:.2%} held)" if counts["calls"] else ""
+        whole = f"{counted(counts['calls'], 'call')} in {counted(counts['sessions'], 'session')}"
+        out.print(f"{whole}: {counts['ask']:,} asked, {counts['deny']:,} denied{share}", style="heading")
+        rows = [
+            (Text(f"{number:,}", justify="right"), Text(action, action), rule)
+            for (rule, action), number in sorted(self._rules.items(), key=lambda item: (-item[1], item[0]))
+        ]
+        if rows:
+            out.print(grid(*rows))
+        if counts["unenforced"]:
+            out.print("The policy only observes, so none of these would be enforced.")
+        if compared:
+            out.print(f"{counted(counts['changed'], 'decision')} would change from what was decided live.")
+        if counts["hidden"]:
+            out.print(f"Not shown: {counted(counts['hidden'], 'session')} with nothing held (--all).", style="quiet")
+
+
+def _changed(entry: Entry, decision: Decision) -> bool:
+    return entry.decision is not None and judged(entry.decision) is not judged(decision)
+
+
+def _details(entry: Entry, decision: Decision | None, marks: dict[Mark, str], stored: bool) -> Iterator[Text]:
+    for mark, why in marks.items():
+        yield Text.assemble((mark.value, "mark"), " ", plain(why))
+    if decision is None:
+        return
+    yield from map(finding_line, decision.findings)
+    live = entry.decision or decision
+    if _changed(entry, decision):
+        rules = f" ({', '.join(rules_of(live))})" if live.findings else ""
+        yield Text.assemble(("changed:", "warning"), " was ", verdict_label(live), rules)
+    if stored and live.hold:
+        yield Text(f"hold {live.hold}", "quiet")
