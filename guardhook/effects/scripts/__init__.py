@@ -1,0 +1,76 @@
+"""What a script would do: Python by its syntax tree; JavaScript, Ruby, Perl and PHP by their tokens."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from guardhook.effects.model import NOTHING, Data, Effects, Surroundings, Unparsed
+from guardhook.effects.scripts.flow import Flow
+from guardhook.effects.scripts.operations import ACTIVE, WEIGHTY
+from guardhook.effects.scripts.table import api_table
+from guardhook.effects.scripts.trace import TooInvolved, Trace
+
+_WORD = re.compile(r"\w+")
+_QUOTED_CHARACTERS = 200
+
+
+def script_effects(
+    language: str,
+    code: str,
+    cwd: str,
+    surroundings: Surroundings,
+    run_shell: Callable[[str], Effects],
+    stdin: Data = NOTHING,
+    arguments: tuple[Data, ...] = (),
+) -> Effects:
+    """`language` is python, javascript (TypeScript too), ruby, perl or php. `arguments` follow the script's name."""
+    trace = Trace(cwd, surroundings, run_shell, stdin)
+    trace.arguments = arguments
+    flow = Flow(trace, api_table(language))
+    trace.read_code = lambda text: _read(language, text, flow)
+    try:
+        _read(language, code, flow)
+        flow.finish()
+    except (TooInvolved, RecursionError):
+        trace.add(Unparsed(code[:_QUOTED_CHARACTERS]))
+    return trace.effects()
+
+
+def _read(language: str, code: str, flow: Flow) -> None:
+    if language == "python":
+        _read_python(code, flow)
+    else:
+        _read_tokens(language, code, flow)
+
+
+def _read_python(code: str, flow: Flow) -> None:
+    if code.isascii() and not _mentions(code, ACTIVE):  # Python folds look-alike letters in names
+        return
+    from guardhook.effects.scripts.python import PythonReader, parse
+
+    if tree := parse(code):
+        PythonReader(flow).block(tree.body)
+        return
+    # A newer Python than ours may accept it.
+    _read_tokens("python", code, flow)
+    if _mentions(code, WEIGHTY):
+        flow.trace.add(Unparsed(code[:_QUOTED_CHARACTERS]))
+
+
+def _read_tokens(language: str, code: str, flow: Flow) -> None:
+    from guardhook.effects.scripts.reader import TokenReader
+
+    TokenReader(flow, language).read(code)
+
+
+def _mentions(code: str, operations: frozenset[str]) -> bool:
+    words = set(_WORD.findall(code))
+    return "getattr" in words or any(needed <= words for needed in _spellings(operations))
+
+
+@cache
+def _spellings(operations: frozenset[str]) -> set[frozenset[str]]:
+    """For each Python call that has one of these operations, the words without which a script cannot reach it."""
+    rows = (row for row in api_table("python").rows if row.does in operations)
+    ends = ((name.partition(".")[0], name.rpartition(".")[2]) for row in rows for name in row.names)
+    return {frozenset({last} if first in ("*", "Path") else {first, last}) for first, last in ends}

@@ -1,0 +1,54 @@
+"""The effects of one script, collected while it is read."""
+
+from collections.abc import Callable
+
+from guardhook import limits
+from guardhook.disk import absolute
+from guardhook.effects.model import NOTHING, UNKNOWN, Data, Effect, Effects, Surroundings
+from guardhook.effects.scripts.values import Value, joined, sources
+
+_STEP_CHARACTERS = 200  # what one step costs, so that a single budget bounds both steps and text
+
+
+class TooInvolved(Exception):
+    """Reading the script would take more than its budget."""
+
+
+class Trace:
+    def __init__(
+        self, cwd: str, surroundings: Surroundings, run_shell: Callable[[str], Effects], stdin: Data = NOTHING
+    ) -> None:
+        self.cwd = self.first_cwd = cwd
+        self.surroundings = surroundings
+        self.run_shell = run_shell
+        self.stdin = stdin
+        self.arguments: tuple[Data, ...] = ()
+        self.read_code: Callable[[str], object] = lambda code: None  # for `eval` of text that is known
+        self.printed: list[Data] = []
+        self.downloads: dict[str, None] = {}
+        self.socket: Data | None = None  # the other end of a raw connection
+        self.offers_shell = False  # it starts a bare shell, or hands its standard streams over
+        self._items: dict[Effect, None] = {}
+        self._budget = limits.SCRIPT_STEPS * _STEP_CHARACTERS
+
+    def add(self, effect: Effect) -> None:
+        self._items[effect] = None
+
+    def charge(self, value: Value) -> Value:
+        data = value.data
+        self._budget -= _STEP_CHARACTERS * (1 + len(data.files) + len(data.variables) + len(data.downloads))
+        self._budget -= len(data.text)
+        if self._budget < 0:
+            raise TooInvolved
+        return value
+
+    def path(self, value: Value) -> str:
+        text = value.path or value.text
+        if not text or text.startswith(UNKNOWN):
+            return text or UNKNOWN
+        return self.surroundings.resolve(absolute(text, self.cwd, self.surroundings.home))
+
+    def effects(self) -> Effects:
+        """What came in from outside counts as shown, since the flow to a `print` is followed only so far."""
+        outside = sources(self.stdin) + Data(downloads=tuple(self.downloads), computed=True)
+        return Effects(tuple(self._items), joined([*self.printed, outside]))
