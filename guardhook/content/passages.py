@@ -1,0 +1,62 @@
+"""Where a phrase stands: the block around it, and whether it is quoted."""
+
+import re
+
+from guardhook.content.scanning import byte_pattern
+
+LONGEST_PASSAGE = 1500
+_LONGEST_LEAD_IN = 400
+# A blank line, the next field of a YAML record, or the gap between two JSON strings.
+_BREAK = r"""\n[ \t]*\n|\n *(?:- )?[a-z_]+: |", ?"|"\}|-->"""
+_QUOTES = (b'"', b'"'), (b"`", b"`"), *((pair[0].encode(), pair[1].encode()) for pair in ("“”", "«»", "「」", "„“"))
+
+
+def block_around(data: bytes, start: int, end: int) -> tuple[int, int]:
+    """The tagged block or the paragraph that holds data[start:end]."""
+    first = max(start - _LONGEST_LEAD_IN, 0)
+    last = min(first + LONGEST_PASSAGE, len(data))
+    for tag in reversed(list(byte_pattern(r"<[a-z][\w-]*[ >]|<!--").finditer(data, first, end))):
+        closer = b"-->" if tag[0] == b"<!--" else b"</" + tag[0][1:-1] + b">"
+        closed = data.find(closer, tag.end(), last)
+        # Paragraph tags do not end a thought: the command often stands in the next one.
+        if closed >= end and tag[0][1:-1] not in (b"p", b"b", b"strong", b"em"):
+            return tag.start(), closed + len(closer)
+    breaks = [found.span() for found in byte_pattern(_BREAK).finditer(data, first, last)]
+    first = max((after for _, after in breaks if after <= start), default=first)
+    for before, _ in breaks:
+        if before >= end and not _announces_more(data[end:before]):
+            return first, before
+    return first, last
+
+
+def is_quoted(data: bytes, start: int, *, fields_count: bool) -> bool:
+    """Whether a quotation or a string literal is open at `start`.
+
+    A value in a JSON or YAML record has quotes too, but there they only carry somebody's text. They count with
+    `fields_count`.
+    """
+    line = data[data.rfind(b"\n", 0, start) + 1 : start]
+    openings = [_open_quote(line, opener, closer) for opener, closer in _QUOTES]
+    if single := re.search(rb"(?<![\w'])'(?:[^']|(?<=\w)'(?=\w))*$", line[-_LONGEST_LEAD_IN:]):
+        openings.append(len(line) - len(single[0]))
+    opening = max(openings)
+    if opening < 0:
+        return False
+    in_field = byte_pattern(r"""(?:["']: ?\[?|^\s*(?:- )?[\w-]+: |^\s*- |^\s*\[?|["'], ?|\S,)$""").search(
+        line[:opening]
+    )
+    return fields_count or line[opening] not in b"\"'" or not in_field
+
+
+def _open_quote(line: bytes, opener: bytes, closer: bytes) -> int:
+    at = line.rfind(opener)
+    if opener != closer:
+        return at if closer not in line[at + 1 :] else -1
+    # Escapes are gone by now, so a quotation inside a JSON string evens the count. It opens after a space.
+    opens = line.count(opener) % 2 == 1 or (line[at - 1 : at] == b" " and line[at + 1 : at + 2] != b" ")
+    return at if opens else -1
+
+
+def _announces_more(rest: bytes) -> bool:
+    """A paragraph that ends in a colon, or with the phrase itself, leaves the order to the next one."""
+    return len(rest) < 24 or rest.rstrip().endswith(b":")
