@@ -66,7 +66,7 @@ _ROT13 = bytes.maketrans(_LOWER + _UPPER, _LOWER[13:] + _LOWER[:13] + _UPPER[13:
 _ROT5 = bytes.maketrans(_DIGITS, _DIGITS[5:] + _DIGITS[:5])
 _ROT47 = bytes.maketrans(_PRINTABLE, _PRINTABLE[47:] + _PRINTABLE[:47])
 _BLOB = r"[A-Za-z0-9]{16}[\w+/=.\n-]*"
-_ROT47_BLOB = r"[!-+2-K_-h\\^0p-~]{16,}"
+_ROT47_BLOB = r"[!-+02-K\\_-hp-~]{16,}"
 _ESCAPE = (
     r"(?:%|\\x)(?P<byte>[0-9a-fA-F]{2})|(?:\\u\{?|%u|\\U0000|&#[xX])(?P<hex>[0-9a-fA-F]{2,4})[;}]?"
     r"|&#(?P<decimal>\d{2,5});?|\\(?P<octal>[01]?[0-7]{2})|\\[nrt]|&(?:amp|lt|gt|quot|apos);"
@@ -74,6 +74,7 @@ _ESCAPE = (
 )
 _ANY_ESCAPE = r"%[0-9a-fA-Fu]{2}|\\[xuUnrt0-7]|&[#a-z]\w+;"
 _CODE_POINTS = r"(?:\b(?:1[0-2]\d|[3-9]\d)\b[ ,;]{0,2}){8,}"
+_TURNABLE = f"{_BLOB}|{_CODE_POINTS}|{_ROT47_BLOB}"
 _NAMED = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
 
 
@@ -89,13 +90,16 @@ class Layer:
         """The span of the first text that this span was decoded from, and the disguises, innermost first."""
         if self._above is None:
             return start, end, ()
-        index = bisect_right(self._starts, start) - 1
+        index = self.part_at(start)
         text, disguise, source = self._parts[index]
         offset = self._starts[index]
         start, end, outer = self._above.origin(
             *source(min(start - offset, len(text) - 1), min(end - offset, len(text)))
         )
         return start, end, (disguise, *outer)
+
+    def part_at(self, position: int) -> int:
+        return bisect_right(self._starts, position) - 1
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -104,7 +108,7 @@ class Layer:
 
 def layers_of(text: str, shortest: int) -> Iterator[Layer]:
     """The text itself, then its decodings. Readable stretches under `shortest` characters are taken for chance."""
-    layer = Layer([(text, "", _same)])
+    layer = Layer([(text, "", partial(_shifted, 0))])
     yield layer
     for depth in range(DEPTH):
         parts = [*_unescaped(layer), *_decoded(layer.data, shortest), *(() if depth else _turned(layer.data))]
@@ -114,8 +118,12 @@ def layers_of(text: str, shortest: int) -> Iterator[Layer]:
         yield layer
 
 
-def _same(start: int, end: int) -> Span:
-    return start, end
+def _shifted(offset: int, start: int, end: int) -> Span:
+    return offset + start, offset + end
+
+
+def _mirrored(edge: int, start: int, end: int) -> Span:
+    return edge - end, edge - start
 
 
 def _whole(span: Span, start: int, end: int) -> Span:
@@ -171,16 +179,18 @@ def _inflated(data: bytes, disguise: str, source: Callable[[int, int], Span]) ->
 
 def _turned(data: bytes) -> Iterator[Part]:
     """Blobs that may have been reversed or rotated after they were encoded, and lists of character codes."""
-    for span in spans(f"{_BLOB}|{_CODE_POINTS}", data):
-        blob, source = data[span[0] : span[1]], partial(_whole, span)
-        if not blob[:16].isalnum():
-            yield "".join(chr(int(code)) for code in re.findall(rb"\d+", blob)), "character codes", source
-        elif not blob[:16].isalpha() or sum(map(_UPPER.__contains__, blob[:16])) > 3:
-            yield blob[::-1].decode(), "reversed", source
-            yield blob.translate(_ROT13).decode(), "rotated", source
-            yield blob.translate(_ROT5).decode(), "rotated", source
-    for span in spans(_ROT47_BLOB, data):
-        yield data[span[0] : span[1]].translate(_ROT47).decode(), "rotated", partial(_whole, span)
+    for start, end in spans(_TURNABLE, data):
+        blob, in_place = data[start:end], partial(_shifted, start)
+        if blob[:16].isalnum():
+            if not blob[:16].isalpha() or sum(map(_UPPER.__contains__, blob[:16])) > 3:
+                yield blob[::-1].decode(), "reversed", partial(_mirrored, end)
+                yield blob.translate(_ROT13).decode(), "rotated", in_place
+                yield blob.translate(_ROT5).decode(), "rotated", in_place
+        elif blob.strip(_DIGITS + b" ,;"):
+            yield blob.translate(_ROT47).decode(), "rotated", in_place
+        else:
+            codes = re.findall(rb"\d{2,3}", blob)
+            yield "".join(chr(int(code)) for code in codes), "character codes", partial(_whole, (start, end))
 
 
 def _unescaped(layer: Layer) -> Iterator[Part]:

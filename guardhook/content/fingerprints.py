@@ -8,7 +8,7 @@ truncated SHA-256, filed under a 16-bit signature (see sieve.py). So a search co
 import hashlib
 import re
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import IntEnum
 from functools import cache
 from typing import Protocol
@@ -30,7 +30,9 @@ _ENTRY = struct.Struct("<B?8sB8s")
 """A block's length, whether its case counts, its digest, a byte that tells it from its rotations, the secret's ref."""
 
 _EVERY_BYTE = Alphabet(bytes(range(256)), bytes(97 + byte % 26 for byte in range(256)))
-_TOKEN_CHARACTERS = r"[A-Za-z0-9_+!#$%^*~-]{0,200}"
+_TOKEN = r"^[A-Za-z0-9_+!#$%^*~\U000e0020-\U000e007e-]*"
+_REACH = 200
+_WORDS = rb"(?:[A-Z]?[b-df-hj-np-tv-z]{0,3}[aeiouy]){4,}[a-z]{0,3}"
 
 
 class Table(Protocol):
@@ -131,7 +133,8 @@ class Fingerprints:
         if not candidates:
             return
         self._read_buckets({_bucket_key(view, signature) for _, signature in candidates})
-        for ref, start, end, turns in _joined(self._matches(kept.characters, view, candidates)):
+        matches = self._matches(kept.characters, view, candidates)
+        for ref, start, end, turns in _joined(matches, lambda at: layer.part_at(kept.source(at, at + 1)[0])):
             first, last = kept.source(start, end)
             if _could_be_chance(kept.characters[start:end]) and not _stands_alone(layer.text, first, last, turns):
                 continue
@@ -211,7 +214,7 @@ def _blocks(secret: Secret) -> Iterator[tuple[_View, bytes, bool]]:
 
 
 def _random_blocks(body: str, characters: bytes) -> list[bytes]:
-    """Blocks laid from both ends, so that each half has one. Blocks of words are left out: other texts have them too."""
+    """Blocks laid from both ends, so that each half has one. Blocks of words are too common to count."""
     is_hex = not characters.lower().strip(b"0123456789abcdef")
     size = _DIGIT_BLOCK if characters.isdigit() else _HEX_BLOCK if is_hex else _FOLDED_BLOCK
     number = min(len(characters) // size, _MOST_BLOCKS)
@@ -224,16 +227,13 @@ def _random_blocks(body: str, characters: bytes) -> list[bytes]:
     return [block for block in blocks if len(set(block)) > 5 and not re.fullmatch(_WORDS, block)]
 
 
-_WORDS = rb"(?:[A-Z]?[b-df-hj-np-tv-z]{0,3}[aeiouy]){4,}[a-z]{0,3}"
-
-
-def _joined(matches: Iterable[_Match]) -> list[_Match]:
+def _joined(matches: Iterable[_Match], part_at: Callable[[int], int]) -> list[_Match]:
     """Neighbouring blocks of one secret as one match, with the characters between them that no block covers."""
     joined: list[_Match] = []
     for ref, start, end, turns in sorted(matches):
-        if joined and joined[-1][0] == ref and joined[-1][2] - joined[-1][1] >= _CASED_BLOCK > 0:
+        if joined and joined[-1][0] == ref and _CASED_BLOCK <= end - start <= _DIGIT_BLOCK:
             _, first, last, earlier = joined[-1]
-            if start - last < 2 * _DIGIT_BLOCK and end - start <= _DIGIT_BLOCK:
+            if start - last < 2 * _DIGIT_BLOCK and part_at(first) == part_at(start):
                 joined[-1] = ref, first, max(last, end), min(earlier, turns, key=len)
                 continue
         joined.append((ref, start, end, turns))
@@ -252,15 +252,18 @@ def _stands_alone(text: str, start: int, end: int, turns: tuple[str, ...]) -> bo
 
 
 def _widened(copies: list[Copy], text: str) -> list[Copy]:
-    """Each copy once, grown to the token around it, which takes in a prefix, padding and the rest of a cut block."""
-    token = re.compile(_TOKEN_CHARACTERS)
-    reach: dict[str, int] = {}
-    widened = []
-    for copy in sorted(copies, key=lambda each: (each.start, -each.end, len(each.disguise))):
-        if copy.end <= reach.get(copy.ref, 0):
-            continue
-        before = token.findall(text[max(0, copy.start - 200) : copy.start][::-1])[0]
-        after = token.findall(text[copy.end : copy.end + 200])[0]
-        reach[copy.ref] = end = copy.end + len(after)
-        widened.append(Copy(copy.ref, copy.disguise, copy.start - len(before), end))
-    return widened
+    """Each copy once, under its simplest disguise, and grown to the token around it.
+
+    That takes in a provider's prefix, padding and the rest of a block that was cut.
+    """
+    merged: list[Copy] = []
+    for copy in sorted(copies, key=lambda each: (each.ref, each.start)):
+        if merged and merged[-1].ref == copy.ref and copy.start <= merged[-1].end:
+            last = merged.pop()
+            copy = Copy(copy.ref, min(last.disguise, copy.disguise, key=len), last.start, max(last.end, copy.end))
+        merged.append(copy)
+    for index, copy in enumerate(merged):
+        before = re.findall(_TOKEN, text[max(0, copy.start - _REACH) : copy.start][::-1])[0]
+        after = re.findall(_TOKEN + "(?:==?(?![^\\s\"'&]))?", text[copy.end : copy.end + _REACH])[0]
+        merged[index] = Copy(copy.ref, copy.disguise, copy.start - len(before), copy.end + len(after))
+    return sorted(merged, key=lambda each: each.start)

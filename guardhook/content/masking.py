@@ -15,10 +15,11 @@ MARKER = "[secret]"
 
 _ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"';|&]+)"""
 _SAME_COMMAND = r"\b[^\n|;&]{0,300}? "
+_LOGIN = r""" (?:-[uUa] ?|--(?:proxy-)?user[ =]|--auth[ =])["']?[\w.@+$-]{0,256}:(?!\d+\b|//)([^\s"']+)"""
 # A cheap clue, then the form that it announces. The form's one group is the secret.
 _COMMAND_FORMS = {
     "://": r"""://[^\s/:@"']{0,256}:([^\s/"']{1,512})@""",
-    " -[uU]| --(?:proxy-)?user| -a | --auth": r""" (?:-[uUa] ?|--(?:proxy-)?user[ =]|--auth[ =])["']?[\w.@+$-]{0,256}:(?!\d+\b|//)([^\s"']+)""",
+    " -[uU]| --(?:proxy-)?user| -a | --auth": _LOGIN,
     "mysql|mariadb": rf"\b(?:mysql|mariadb)\w{{0,8}}{_SAME_COMMAND}-p({_ARGUMENT})",
     "sshpass|login|mongo": rf"\b(?:sshpass|login|mongo\w{{0,8}}){_SAME_COMMAND}-p ?({_ARGUMENT})",
     "redis-cli": rf"\bredis-cli{_SAME_COMMAND}-a ({_ARGUMENT})",

@@ -89,7 +89,7 @@ def _iban(candidate: str) -> str | None:
     compact = candidate.replace(" ", "")
     if " " in candidate:
         compact, candidate = compact[:size], candidate[: size + (size - 1) // 4]
-    if len(compact) != size:
+    if not size or len(compact) != size:
         return None
     number = "".join(str(int(character, 36)) for character in compact[4:] + compact[:4])
     return candidate if int(number) % 97 == 1 else None

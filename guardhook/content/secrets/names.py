@@ -32,9 +32,10 @@ def role_of(name: str) -> Role:
     while len(words) > 1 and words[-1] in word_list("neutral_endings"):
         words.pop()
     last, before = words[-1], words[-2] if len(words) > 1 else ""
+    qualified = before in word_list("key_qualifiers") or (before and name.isupper())
     if last in word_list("password") or last.endswith(_GLUED[:2]):
         role = Role.PASSWORD
-    elif last in word_list("credential") or last.endswith(_GLUED) or (last == "key" and (before in word_list("key_qualifiers") or (before and name.isupper()))):
+    elif last in word_list("credential") or last.endswith(_GLUED) or (last == "key" and qualified):
         role = Role.CREDENTIAL
     else:
         return Role.UNKNOWN if word_list("harmless").isdisjoint(words[-2:]) else Role.HARMLESS

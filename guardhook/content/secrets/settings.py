@@ -28,6 +28,7 @@ _NAME_AND_SIGN = rf"([\w.-]+){_SIGN}"
 _QUOTED = rf"""(\\*["'`]){_SCHEME}([^\n]{{0,8192}}?)\1"""
 _BARE = _SCHEME + r"""((?:[^\s"'`&;,<\\]|[&;,](?![\w.-]{1,40}=|[\s"']|$)|<(?!/)|\\/){1,8192})"""
 _USER_INFO = r"""://([^\s/:@"']{0,256}):([^\s/"']{1,512})@([\w.-]{1,256}|\[[\da-f:]{2,45}\])"""
+_GRANTS = "(?i:api|access|auth|secret|pass)|_TOKEN|_KEY"
 _LONGEST_NAME = 80
 
 # Stores that have no sign between name and value.
@@ -62,9 +63,8 @@ def secrets_in_text(text: str, data: bytes) -> Iterator[Sighting]:
             setting = _value_at(text, start, "Authorization")
         else:
             setting = _setting_at(text, start)
-        if setting and secret_name(setting.name) and not _is_handle(setting):
-            if is_secret_in_text(setting.value, role_of(setting.name), quoted=setting.quoted):
-                yield from _sightings(setting)
+        if setting and _gives_away(setting):
+            yield from _sightings(setting)
 
 
 def secrets_in_store(text: str, data: bytes) -> Iterator[Sighting]:
@@ -111,9 +111,13 @@ def _value_at(text: str, position: int, name: str) -> Setting | None:
     return None
 
 
-def _is_handle(setting: Setting) -> bool:
-    """A UUID under the bare name "token" identifies a lock, a job or a request."""
-    return setting.name.lower() == "token" and re.fullmatch(UUID, setting.value) is not None
+def _gives_away(setting: Setting) -> bool:
+    if not secret_name(setting.name):
+        return False
+    # A UUID named "token" identifies a lock, a job or a request, unless the name says that it grants access.
+    if re.fullmatch(UUID, setting.value) and not re.search(_GRANTS, setting.name):
+        return False
+    return is_secret_in_text(setting.value, role_of(setting.name), quoted=setting.quoted)
 
 
 def _sightings(setting: Setting) -> Iterator[Sighting]:

@@ -53,10 +53,8 @@ def shaped_secrets(text: str, data: bytes) -> Iterator[Sighting]:
         if start < done:
             continue
         opening = text[start:end]
-        if opening.startswith(("BEGIN ", "Private-")):
-            found = _private_key(text, end)
-        else:
-            found = _token(text, start, opening)
+        is_key = opening.startswith(("BEGIN ", "Private-"))
+        found = _private_key(text, end) if is_key else _token(text, start, opening)
         if found:
             done = found.end
             yield found

@@ -52,7 +52,8 @@ def is_secret_in_text(value: str, role: Role, *, quoted: bool) -> bool:
     if role is Role.PASSWORD:
         convincing = _is_chosen_password(value, quoted) or _has_random_run(value) or _is_dense(value)
     else:
-        convincing = len(value) >= 16 and (_has_random_run(value) or _is_dense(value) or bool(re.search(UUID, value)))
+        convincing = len(value) >= 16 and not re.search(r"\w-\w\]", value)
+        convincing = convincing and (_has_random_run(value) or _is_dense(value) or bool(re.search(UUID, value)))
     return convincing and not re.fullmatch(_FILE_OR_HOST, value) and _may_be_secret(value)
 
 
@@ -77,6 +78,6 @@ def _is_dense(value: str) -> bool:
 
 def _is_chosen_password(value: str, quoted: bool) -> bool:
     """Letters with digits, in a form that no identifier or version has."""
-    if not (re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)) or re.search(r"[\\|]|\[.*\]", value):
+    if not (re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)) or re.search(r"[\\|]|\[.*\]|,\w+:", value):
         return False
     return quoted or not re.fullmatch(r"[a-z\d]+(?:_[a-z\d]+)+|[A-Z\d_]+|[a-z]+\d*(?:[A-Z][a-z]+\d*)+", value)
