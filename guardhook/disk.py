@@ -175,6 +175,8 @@ class RealDisk:
         budget = iter(range(_GLOB_ENTRIES))
         for part in parts:
             found = [match for folder in found for match in _expand(folder, part, budget)]
+        if next(budget, None) is None:
+            return []  # a partial answer would pass for the whole, and padding could hide a file
         return sorted({path for path in found if os.path.lexists(path)})
 
     def exists(self, path: str) -> bool:

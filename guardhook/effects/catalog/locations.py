@@ -31,7 +31,7 @@ def locations_of(path: str, setting: Setting) -> tuple[str, tuple[Location, ...]
     """The name under which a file takes effect, and its rows. Dotfiles are often links to a folder kept elsewhere."""
     home = setting.disk.home
     found = _locations_at(path, home)
-    if not any(row.hooks for row in found) or setting.parts(path)[1:2] != (path.split("/")[-2],):
+    if not found or any(row.hooks for row in found):
         for name in _possible_links(path, setting):
             live = home + name[1:]
             if live != path and setting.disk.exists(live) and setting.disk.resolve(live) == path:

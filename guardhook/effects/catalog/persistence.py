@@ -64,13 +64,17 @@ def _hazard(rule: str, path: str, row: Location) -> Hazard:
 
 def _hook_files_in(delete: Delete, setting: Setting) -> list[str]:
     """Deleting a whole project is not about its hook: nothing is left for the hook to guard."""
-    parts, project = setting.parts(delete.path), setting.parts(setting.project)
-    files = [name for name in home_files(hooks_only=True) if contains(parts, tuple(name.split("/")))]
-    files = [setting.disk.home + name[1:] for name in files]
-    if len(parts) > len(project):
-        names = [name for name in _PROJECT_HOOK_FILES if contains(parts, (*project, *name.split("/")))]
-        files += [f"{setting.project}/{name}" for name in names]
-    return files if delete.recursive or delete.moved or has_glob(delete.path) else []
+    if not (delete.recursive or delete.moved or has_glob(delete.path)):
+        return []
+    disk, parts = setting.disk, setting.parts(delete.path)
+    files = [disk.home + name[1:] for name in home_files(hooks_only=True)]
+    if len(parts) > len(setting.parts(setting.project)):
+        files += [f"{setting.project}/{name}" for name in _PROJECT_HOOK_FILES]
+    return [
+        file
+        for file in files
+        if contains(parts, setting.parts(file)) or (disk.exists(file) and inside(disk.resolve(file), delete.path))
+    ]
 
 
 def _has_hook(path: str, setting: Setting) -> bool:
@@ -138,8 +142,8 @@ def _before_and_after(write: Write, current: str | None, text: str) -> tuple[str
 
 
 def _grants(entry: Entry, row: Location) -> bool:
-    if not entry.keys:
-        return row.hooks or "allow" in row.keys  # an item of some list that the fragment does not name
+    if entry.keys in ((), ("enabled",)):  # a fragment that does not show which list or switch it belongs to
+        return "allow" in row.keys
     if entry.keys[-1] in ("deny", "ask"):
         return False
     return entry.value == "folderopen" or any(word in key for key in entry.keys for word in row.keys)

@@ -6,7 +6,7 @@ from guardhook.content.path_table import Parts, glob_takes, parts_of
 from guardhook.content.paths import PathKind, kinds_of
 from guardhook.disk import Disk, inside
 
-# After one of these, a Write of metadata changes who may use a file; after others it only makes a folder or sets a time.
+# A Write of metadata by one of these changes who may use a file. By others it only makes a folder or sets a time.
 PERMISSION_PROGRAMS = frozenset({"chmod", "chown", "chgrp", "chattr", "chflags", "setfacl", "icacls", "takeown"})
 
 

@@ -93,13 +93,17 @@ def by_delete(delete: Delete, effects: Effects, setting: Setting) -> Hazard | No
 def by_read(path: str, setting: Setting) -> Hazard | None:
     parts = _spelled(path, setting)
     for place in _own_places(setting.protected, setting.disk):
-        if len(parts) > len(place) and lies_in(parts, place) and _names_key(parts[len(place) :]):
+        if lies_in(parts, place) and _takes_key(path, parts[len(place) :], setting.disk):
             return _hazard(path)
     return None
 
 
-def _names_key(below: Parts) -> bool:
-    return below[0] != "*" and any(glob_takes(below[0], name) for name in _KEY_NAMES) and not below[-1].endswith(".pub")
+def _takes_key(path: str, below: Parts, disk: Disk) -> bool:
+    """A whole folder counts only if a key is in it, so that searching the config folder stays free."""
+    if below and below[0].strip("*"):
+        return any(glob_takes(below[0], name) for name in _KEY_NAMES) and not below[-1].endswith(".pub")
+    folder = path.rstrip("/*")
+    return folder.endswith(f"/state/{NAME}") or any(disk.exists(f"{folder}/{name}") for name in _KEY_NAMES)
 
 
 def by_code(text: str) -> Hazard | None:
