@@ -29,6 +29,7 @@ class SigningKey:
         from cryptography.hazmat.primitives.serialization import load_ssh_private_key
 
         data = path.read_bytes()
+        private: object
         try:
             private = load_ssh_private_key(data, None)
         except (TypeError, ValueError, UnsupportedAlgorithm):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from html import escape
-from typing import Union
 
 from guardhook.content.masking import one_line
 
@@ -13,7 +12,7 @@ class Html(str):
     """Markup that this package made."""
 
 
-Child = Union[str, None, Iterable["Child"]]
+Child = str | Iterable["Child"] | None
 
 
 def tag(name: str, classes: str = "", *children: Child, **attributes: object) -> Html:
@@ -31,6 +30,4 @@ def _markup(child: Child) -> str:
 
 
 def _text(text: str) -> str:
-    # The spaces at the ends separate a text from its neighbours, so they must survive.
-    lead, trail = " " * text.startswith(" "), " " * text.endswith(" ")
-    return lead + escape(one_line(text, _LONGEST_TEXT).strip(" ")) + trail
+    return escape(one_line(text, _LONGEST_TEXT))

@@ -95,6 +95,7 @@ def _strip(anchor: str, summary: Summary, entries: list[Entry], rails: list[Rail
         )
         for y, (mark, step) in zip(range(_BASELINE + 13, 999, 6), summary.marks.items(), strict=False)
     ]
+    above = _BASELINE if rails else 12
     return tag(
         "svg",
         "strip",
@@ -107,7 +108,7 @@ def _strip(anchor: str, summary: Summary, entries: list[Entry], rails: list[Rail
             for entry in entries
             if entry.decision and is_held(entry.decision)
         ),
-        viewBox=f"0 {0 if rails else _BASELINE - 12} {_STRIP_WIDTH} {(_BASELINE if rails else 12) + 13 + 6 * len(bands)}",
+        viewBox=f"0 {_BASELINE - above} {_STRIP_WIDTH} {above + 13 + 6 * len(bands)}",
         aria_label="Every call in order, with arcs from each hold back to what armed it",
     )
 
