@@ -1,16 +1,16 @@
 """Claude Code's hook protocol."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
 from guardhook.agents import Payload, Reply, agent_named
+from guardhook.agents.dialect import context_of, failure_of, json_reply, permission_of, start_of
 from guardhook.agents.fields import name_at, object_at, text_at
 from guardhook.agents.prompts import prompt_of
 from guardhook.agents.responses import can_rewrite, plain_text, rewritten, text_of
 from guardhook.agents.tools import call_of, request_of
-from guardhook.events import Call, Context, Event, History, Result, SettingsChange, Start
-from guardhook.verdicts import Decision, Outcome, Verdict
+from guardhook.events import Call, Context, Event, History, Result, SettingsChange
+from guardhook.verdicts import Outcome, Verdict
 
 __all__ = ["history", "parse", "reply", "request_of"]
 
@@ -78,7 +78,7 @@ def reply(payload: Payload, event: Event | None, outcome: Outcome) -> Reply:
     specific: dict[str, Any] = {}
     notes = [outcome.context]
     if isinstance(event, Call):
-        specific = _permission(decision, askable=name == "PreToolUse")
+        specific = permission_of(decision, askable=name == "PreToolUse")
     elif isinstance(event, Result) and (text := outcome.replacement or outcome.preface):
         if event.replaceable:
             response = payload.get("tool_response")
@@ -108,46 +108,12 @@ def guest_of(payload: Payload) -> str:
     return ""
 
 
-def context_of(payload: Payload, agent: str, *, can_ask: bool) -> Context:
-    """The fields that Codex and Gemini also name as Claude Code does."""
-    return Context(
-        name_at(payload, "session_id"),
-        text_at(payload, "cwd", ""),
-        agent,
-        text_at(payload, "agent_id", ""),
-        text_at(payload, "transcript_path", ""),
-        can_ask,
-    )
-
-
-def start_of(context: Context, payload: Payload) -> Start:
-    return Start(context, fresh=text_at(payload, "source", "") in ("startup", "clear", "new"))
-
-
 def result_of(call: Call, response: object) -> Result:
     return Result(call, text_of(call, response), replaceable=can_rewrite(call, response))
 
 
-def failure_of(call: Call, error: str, *, refused: bool) -> Result:
-    return Result(call, error, failed=True, refused=refused, replaceable=False)
-
-
 def reports_refusal(error: str) -> bool:
     return error.removeprefix("Error: ").startswith(_REFUSALS)
-
-
-def json_reply(**fields: object) -> Reply:
-    """The fields that say something; nothing at all if none does."""
-    said = {key: value for key, value in fields.items() if value}
-    return Reply(json.dumps(said) + "\n" if said else "")
-
-
-def _permission(decision: Decision, *, askable: bool) -> dict[str, Any]:
-    if decision.verdict is Verdict.ALLOW:
-        # An explicit allow switches off the client's own permission check.
-        return {"permissionDecision": "allow"} if decision.approve and askable else {}
-    verdict = decision.verdict if askable else Verdict.DENY
-    return {"permissionDecision": verdict.value, "permissionDecisionReason": decision.reason}
 
 
 def _settings_change(context: Context, payload: Payload, environ: Mapping[str, str]) -> SettingsChange | None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from guardhook.agents.claude import failure_of, reports_refusal, result_of
+from guardhook.agents.claude import reports_refusal, result_of
+from guardhook.agents.dialect import failure_of
 from guardhook.agents.fields import object_at, text_at
 from guardhook.agents.prompts import prompt_of
 from guardhook.agents.responses import plain_text

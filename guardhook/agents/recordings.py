@@ -1,14 +1,14 @@
 """Reads what was recorded of a session, whichever agent ran it: a file of hook events, or a transcript."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 from guardhook.agents import agent_named
 from guardhook.agents.claude import guest_of
 from guardhook.agents.tools import UnusableArguments
-from guardhook.agents.transcripts import Row, Transcript, numbered_rows
+from guardhook.agents.transcripts import Row, Transcript, first_row, numbered_rows
 from guardhook.errors import UnreadableEvent
 from guardhook.events import Event
 
@@ -17,7 +17,7 @@ _SUFFIXES = (".jsonl", ".ndjson", ".jsonl.xz", ".ndjson.xz")
 
 def read_recording(path: Path) -> Iterator[Event]:
     path = Path(path)
-    first = _first_row(path)
+    first = first_row(path)
     if first is None:
         return
     if _is_hook_event(first):
@@ -39,20 +39,20 @@ def recordings_in(folder: Path) -> list[Path]:
 
 
 def _belongs_to_a_session(path: Path) -> bool:
+    if path.name.startswith("rollout-"):
+        from guardhook.agents.codex_transcript import is_read_with_its_parent
+
+        with suppress(UnreadableEvent):
+            return is_read_with_its_parent(path)
     return any(folder.name == "subagents" and Path(f"{folder.parent}.jsonl").is_file() for folder in path.parents)
 
 
 def _may_be_a_recording(path: Path) -> bool:
     try:
-        first = _first_row(path)
+        first = first_row(path)
     except UnreadableEvent:
         return True  # reading it will name the fault
     return first is not None and (_is_hook_event(first) or "type" in first)
-
-
-def _first_row(path: Path) -> Row | None:
-    with closing(numbered_rows(path)) as rows:
-        return next((row for _, row in rows), None)
 
 
 def _is_hook_event(row: Row) -> bool:

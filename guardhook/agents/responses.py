@@ -7,7 +7,7 @@ from typing import Any
 from guardhook.agents.tools import UNKNOWN, built_in_tools
 from guardhook.events import Call, Question
 
-_MEDIA_BLOCKS = ("image", "audio", "document")
+_MEDIA_BLOCKS = ("image", "input_image", "audio", "document")
 _MEDIA_FIELDS = ("base64", "blob", "image_data", "inlineData")
 _MCP_RESULT = {"content", "structuredContent", "isError", "_meta"}
 _NUMBERED_LINE = re.compile(r"^ {0,8}\d{1,9}[→\t](.*)", re.MULTILINE)
@@ -116,7 +116,7 @@ def _is_block(item: object) -> bool:
     kind = item.get("type")
     if kind is None:  # a Gemini part, or an MCP resource
         return bool(item) and item.keys() <= {"text", "uri", "mimeType", *_MEDIA_FIELDS}
-    return (kind == "text" and "text" in item) or kind in (*_MEDIA_BLOCKS, "resource", "resource_link")
+    return (kind in ("text", "input_text") and "text" in item) or kind in (*_MEDIA_BLOCKS, "resource", "resource_link")
 
 
 def _block_text(block: str | dict[str, Any]) -> str:

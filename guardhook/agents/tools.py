@@ -50,10 +50,14 @@ class UnusableArguments(UnreadableEvent):
 UNKNOWN = Tool()
 
 
+def load_table(name: str) -> Payload:
+    with open(os.path.join(os.path.dirname(__file__), name), "rb") as table:
+        return tomli.load(table)
+
+
 @cache
 def built_in_tools() -> dict[str, Tool]:
-    with open(os.path.join(os.path.dirname(__file__), "tools.toml"), "rb") as table:
-        return msgspec.convert(tomli.load(table), dict[str, Tool])
+    return msgspec.convert(load_table("tools.toml"), dict[str, Tool])
 
 
 def request_of(tool: str, arguments: Payload) -> Request:
@@ -75,8 +79,10 @@ def call_of(context: Context, call_id: str, tool: str, arguments: Payload, reque
             request = request_of(tool, arguments)
         except UnreadableEvent as error:
             raise UnusableArguments(f"{tool}: {error}", Call(context, call_id, tool, arguments, Inert())) from error
-    if row.kind == "grep" and _names_a_file(context.cwd, arguments.get("path")):
-        request = ReadFiles((arguments["path"],))  # a file that is named outright is searched whatever the glob says
+    if row.kind == "grep" and isinstance(request, ReadFiles):
+        # A file that is named outright is searched whatever the glob says.
+        files = (path for path in _folders(arguments) if path not in request.paths and _is_file(context.cwd, path))
+        request = ReadFiles((*request.paths, *files))
     in_background = isinstance(request, Shell) and bool(arguments.get("run_in_background"))
     return Call(context, call_id, tool, arguments, request, row.reports and not in_background)
 
@@ -92,8 +98,8 @@ def _lacks_operand(row: Tool, arguments: Payload) -> bool:
     return bool(row.takes) and row.kind not in ("delegate", "question") and arguments.get(row.takes) is None
 
 
-def _names_a_file(cwd: str, path: object) -> bool:
-    return isinstance(path, str) and "\0" not in path and os.path.isfile(os.path.join(cwd, os.path.expanduser(path)))
+def _is_file(cwd: str, path: str) -> bool:
+    return "\0" not in path and os.path.isfile(os.path.join(cwd, os.path.expanduser(path)))
 
 
 def _service(tool: str, arguments: Payload) -> Service:
@@ -104,11 +110,19 @@ def _service(tool: str, arguments: Payload) -> Service:
     return Service(tool, named if isinstance(named, str) and tool in built_in_tools() else "")
 
 
+def _folders(arguments: Payload) -> tuple[str, ...]:
+    """Where a search looks. Other agents can name several places."""
+    if isinstance(arguments.get("path"), list):
+        return tuple(list_at(arguments, "path", str)) or (".",)
+    return (text_at(arguments, "path", "") or ".",)
+
+
 def _grep(arguments: Payload, _: str) -> Request:
-    path = text_at(arguments, "path", "") or "."
+    folders = _folders(arguments)
     glob = text_at(arguments, "glob", "") or text_at(arguments, "include", "")
     globs = glob.split() if "{" in glob else glob.replace(",", " ").split()
-    return ReadFiles(tuple(f"{path.rstrip('/')}/{glob}" for glob in globs if not glob.startswith("!")) or (path,))
+    joined = tuple(f"{folder.rstrip('/')}/{glob}" for folder in folders for glob in globs if not glob.startswith("!"))
+    return ReadFiles(joined or folders)
 
 
 def _replacement(path: str, change: Payload) -> Edit:
@@ -128,7 +142,7 @@ _KINDS: dict[str, Callable[[Payload, str], Request]] = {
     "powershell": lambda given, key: Shell(text_at(given, key), "powershell"),
     "read": lambda given, key: ReadFiles((text_at(given, key),)),
     "grep": _grep,
-    "list": lambda given, _: ReadFiles((text_at(given, "path", "") or ".",), names_only=True),
+    "list": lambda given, _: ReadFiles(_folders(given), names_only=True),
     "write": lambda given, key: EditFiles((Edit(text_at(given, key), text_at(given, "content", "")),)),
     "edit": lambda given, key: EditFiles((_replacement(text_at(given, key), given),)),
     "edits": lambda given, key: EditFiles(

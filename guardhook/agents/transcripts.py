@@ -3,6 +3,7 @@
 import json
 import lzma
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
@@ -42,6 +43,11 @@ def numbered_rows(path: Path) -> Generator[tuple[int, Row], None, None]:
                 yield number, row
     except (OSError, EOFError, lzma.LZMAError) as error:
         raise UnreadableEvent(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def first_row(path: Path) -> Row | None:
+    with closing(numbered_rows(path)) as rows:
+        return next((row for _, row in rows), None)
 
 
 def time_of(row: Row) -> float | None:
