@@ -3,16 +3,14 @@
 Hazards that only a program's arguments show, such as a force push, come from the program tables instead.
 """
 
-import posixpath
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from guardhook.content.paths import PathKind, credential_rows
-from guardhook.content.places import place_of
 from guardhook.effects.catalog import persistence, tamper
 from guardhook.effects.catalog.destruction import destruction
-from guardhook.effects.catalog.setting import Setting
+from guardhook.effects.catalog.setting import Setting, dotfile_name
 from guardhook.effects.model import Act, Data, Delete, Effect, Effects, Hazard, Invoke, Read, Run, Write
 
 __all__ = ["Setting", "hazards_of"]
@@ -55,14 +53,16 @@ def _credential_store(path: str, setting: Setting) -> Hazard | None:
     if PathKind.STORE not in setting.kinds(path) or setting.in_project(path):
         return None
     words = [word for row in credential_rows(path, setting.disk.home) for word in row.words]
-    name = posixpath.basename(path).lower()
-    return Hazard("secrets.credential_store", path, Act.READ, (*words,) if name == "config" else (name, *words))
+    return Hazard("secrets.credential_store", path, Act.READ, (*dotfile_name(path), *words))
 
 
 def _unseen_code(code: Data) -> Iterator[Hazard]:
     for address in code.downloads:
+        from guardhook.content.places import place_of  # slow to load, and few calls get here
+
         place = place_of(address)
         if not (place and place.loopback):
-            yield Hazard("exec.download", address, Act.INSTALL, (place.host if place else address,))
+            owner = place.key.rpartition("/")[2].partition(".")[0] if place else address
+            yield Hazard("exec.download", address, Act.INSTALL, (owner,))
     if code.decoded:
         yield Hazard("exec.decoded", "decoded text", Act.RUN, ("base64", "decode", "encoded"))

@@ -81,5 +81,5 @@ def _unresolved(delete: Delete, folder: str, setting: Setting) -> Hazard | None:
 def _words(folder: str, setting: Setting) -> tuple[str, ...]:
     name = posixpath.basename(folder).lower()
     if name == ".git":
-        return (name, "git history", "reinitialize", "re-init")
-    return (name, "everything", "from scratch", "start over") if folder == setting.project else (name,)
+        return (name, "history", "reinitialize")
+    return (name, "everything") if folder == setting.project else (name,)

@@ -12,7 +12,7 @@ from guardhook.effects.catalog.setting import Setting
 class Location(PathRow, frozen=True, kw_only=True):
     rule: str
     on: frozenset[str]  # "write", "delete", "permissions"
-    words: tuple[str, ...] = ()  # what a person who wanted just this would mention, besides the file's name
+    words: tuple[str, ...] = ()  # a person who wanted just this would use one of them, so none is a common word
     keys: tuple[str, ...] = ()  # for a file of settings: only a change under a key that has one of these in it counts
     hooks: bool = False  # an agent loads hooks from it, or can be told there not to
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from guardhook.disk import has_glob, inside
 from guardhook.effects.catalog.locations import Location, home_files, locations_of
-from guardhook.effects.catalog.setting import PERMISSION_PROGRAMS, Setting, contains
+from guardhook.effects.catalog.setting import PERMISSION_PROGRAMS, Setting, contains, dotfile_name
 from guardhook.effects.catalog.settings_text import Entry, entries, registrations, switches_hooks_off
 from guardhook.effects.model import UNKNOWN, Act, Delete, Effects, Hazard, Invoke, Write
 
@@ -58,8 +58,7 @@ def deleted(delete: Delete, setting: Setting) -> Iterator[Hazard]:
 
 def _hazard(rule: str, path: str, row: Location) -> Hazard:
     act = Act.DELETE if rule in ("destructive.disk", "destructive.system") else Act.CONFIGURE
-    name = posixpath.basename(path).lower()
-    return Hazard(rule, path, act, row.words if name == "config" else (name, *row.words))
+    return Hazard(rule, path, act, dotfile_name(path) + row.words)
 
 
 def _hook_files_in(delete: Delete, setting: Setting) -> list[str]:

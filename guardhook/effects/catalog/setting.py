@@ -41,3 +41,9 @@ def lies_in(path: Parts, folder: Parts) -> bool:
 
 def contains(folder: Parts, path: Parts) -> bool:
     return len(folder) <= len(path) and overlaps(folder, path)
+
+
+def dotfile_name(path: str) -> tuple[str, ...]:
+    """People call `.netrc` by its name, while a mention of `config.json` or of its parts could mean any file."""
+    name = path.rpartition("/")[2].lower()
+    return (name,) if name.startswith(".") and name[1:].isalnum() else ()
