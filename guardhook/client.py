@@ -42,7 +42,7 @@ class Late(Exception):
 def run(arguments: list[str], alone: "Callable[[Request, bool], Answer]") -> "NoReturn":
     """Answer the event on standard input. `alone` decides without a worker, and is told whether one was late."""
     try:
-        output, errors, status = _answer(arguments, alone)
+        output, errors, status = _read_and_answer(arguments, alone)
         sys.stdout.buffer.write(output)
         sys.stdout.flush()
     except BaseException as error:
@@ -61,19 +61,24 @@ def options_in(arguments: list[str]) -> dict[str, str] | None:
     return options if len(arguments) == 2 * len(options) and options.keys() <= {*_OPTIONS} else None
 
 
-def _answer(arguments: list[str], alone: "Callable[[Request, bool], Answer]") -> "Answer":
+def _read_and_answer(arguments: list[str], alone: "Callable[[Request, bool], Answer]") -> "Answer":
     options = options_in(arguments)
     if options is None:
         return b"", b"guardhook's hook line is damaged. Run `guardhook install` again.\n", 2
     environ: dict[bytes, bytes] = {} if sys.platform == "win32" else os.environ  # type: ignore[assignment]
     request = options, environ, os.urandom(12).hex(), time.monotonic(), sys.stdin.buffer.read(OFFERED_BYTES)
-    answer, late = None, False
-    if is_portable(options) and len(request[-1]) < OFFERED_BYTES:
+    return answer(request, alone)
+
+
+def answer(request: "Request", alone: "Callable[[Request, bool], Answer]") -> "Answer":
+    options, data = request[0], request[-1]
+    reply, late = None, False
+    if is_portable(options) and len(data) < OFFERED_BYTES:
         try:
-            answer = converse(options["--state-dir"], request)
+            reply = converse(options["--state-dir"], request)
         except Late:
             late = True
-    return answer if isinstance(answer, tuple) else alone(request, late)
+    return reply if isinstance(reply, tuple) else alone(request, late)
 
 
 def is_portable(options: dict[str, str]) -> bool:

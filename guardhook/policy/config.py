@@ -24,6 +24,8 @@ from guardhook.policy.locations import default_config, may_be_absent
 from guardhook.policy.model import Policy
 from guardhook.policy.projects import ProjectFile, project_files
 
+_STATE = ("session", "dir")
+
 
 class Config(Struct, frozen=True):
     """A policy, and how it came about."""
@@ -54,7 +56,7 @@ def load_config(config: Path | None, cwd: str | None, environ: Mapping[str, str]
 def _stack(
     path: str, content: bytes, projects: tuple[ProjectFile, ...], preset: str | None, confidential: bool, task: str
 ) -> Config:
-    trusted = [_file_layer(path, content), *(_file_layer(file.path, file.content) for file in projects if file.trusted)]
+    trusted = [_user_layer(path, content), *(_trusted_layer(file) for file in projects if file.trusted)]
     if preset:
         trusted.append(checked_layer("--preset", {"preset": preset}))
     chosen = [layer.values["preset",] for layer in trusted if ("preset",) in layer.values]
@@ -64,7 +66,7 @@ def _stack(
     stack.check_tasks()
     for file in projects:
         if not file.trusted:
-            stack.tighten(_with_its_preset(_file_layer(file.path, file.content)))
+            stack.tighten(_with_its_preset(parse_layer(file.path, file.content)))
     if confidential:
         stack.tighten(Layer("GUARDHOOK_CONFIDENTIAL", {("confidential", "session"): True}))
     if task:
@@ -108,13 +110,18 @@ class _Stack:
         self.sources[key] = layer.source
 
 
-def _file_layer(path: str, content: bytes) -> Layer:
+def _user_layer(path: str, content: bytes) -> Layer:
     layer = parse_layer(path, content)
-    if folder := layer.values.get(("session", "dir")):
+    if folder := layer.values.get(_STATE):
         # A hook runs wherever the agent happens to be, so a relative folder is taken from the file that names it.
-        layer.values["session", "dir"] = os.path.join(
-            os.path.dirname(os.path.abspath(path)), os.path.expanduser(folder)
-        )
+        layer.values[_STATE] = os.path.join(os.path.dirname(os.path.abspath(path)), os.path.expanduser(folder))
+    return layer
+
+
+def _trusted_layer(file: ProjectFile) -> Layer:
+    layer = parse_layer(file.path, file.content)
+    if _STATE in layer.values:  # `cd` would move a session to another store, where it has no exposure
+        raise ConfigError(f"{file.path}: a project cannot set session.dir. Move that key to your own config.")
     return layer
 
 

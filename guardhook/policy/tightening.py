@@ -20,7 +20,6 @@ _ORDERS: dict[Key, tuple[object, ...]] = {
 }
 # None is where an undeclared tool stands. Only the strictest value is surely no looser than what would be inferred.
 _TOOL_ORDERS: dict[str, tuple[object, ...]] = {
-    "output": ("trusted", None, "untrusted"),
     "confidentiality": (None, "public", "private", "restricted"),
     "consequence": ("local", "outbound", None, "irreversible"),
     "accepts_untrusted": (None, True, False),
@@ -58,6 +57,8 @@ def _no_looser(base: Policy, key: Key, value: Any) -> bool:
         case ("tools", name, "arguments", argument):
             lists = [table.arguments[argument] for table in _overridden(base, name) if argument in table.arguments]
             return all(set(value) <= set(allowed) for allowed in lists)
+        case ("tools", _, "output"):
+            return bool(value == "untrusted")
         case ("tools", name, field):
             rank = _TOOL_ORDERS[field].index
             return all(rank(value) >= rank(getattr(table, field)) for table in _overridden(base, name))

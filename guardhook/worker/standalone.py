@@ -25,6 +25,27 @@ _CHUNK_BYTES = 1024 * 1024
 
 
 def decide(request: "Request", late: bool) -> "Answer":
+    options, environ, event_id, started, data = request
+    if not client.is_portable(options) and client.is_portable(options := _completed(options)):
+        return client.answer((options, environ, event_id, started, data), _supervised)
+    return _supervised(request, late)
+
+
+def _completed(options: dict[str, str]) -> dict[str, str]:
+    """`guardhook hook` may leave its paths to the defaults. Spelled out, they can be offered to a worker."""
+    from pathlib import Path
+
+    from guardhook.policy.config import load_policy
+    from guardhook.policy.locations import default_config, state_dir
+
+    config = Path(options.get("--config") or default_config()).absolute()
+    state = Path(options["--state-dir"]) if "--state-dir" in options else None
+    with suppress(GuardError):
+        return options | {"--config": str(config), "--state-dir": str(state_dir(load_policy(config, None, {}), state))}
+    return options
+
+
+def _supervised(request: "Request", late: bool) -> "Answer":
     gc.disable()  # a collection would walk every new module, for a process that is about to exit
     options, environ, event_id, started, data = request
     request = options, environ, event_id, started, _with_the_rest(data)
