@@ -7,7 +7,7 @@ from guardhook.content.disguises import Span, layers_of
 from guardhook.content.fingerprints import Fingerprints
 from guardhook.content.randomness import looks_random
 from guardhook.content.secrets import secret_name, sightings_in
-from guardhook.content.secrets.settings import NAMED_SETTING, settings_in
+from guardhook.content.secrets.settings import NAMED_SETTING, settings_in, user_infos
 from guardhook.content.secrets.values import UUID, is_reference
 from guardhook.content.spotting import narrow, spans
 
@@ -18,7 +18,6 @@ _SAME_COMMAND = r"\b[^\n|;&]{0,300}? "
 _LOGIN = r""" (?:-[uUa] ?|--(?:proxy-)?user[ =]|--auth[ =])["']?[\w.@+$-]{0,256}:(?!\d+\b|//)([^\s"']+)"""
 # A cheap clue, then the form that it announces. The form's one group is the secret.
 _COMMAND_FORMS = {
-    "://": r"""://[^\s/:@"']{0,256}:([^\s/"']{1,512})@""",
     " -[uU]| --(?:proxy-)?user| -a | --auth": _LOGIN,
     "mysql|mariadb": rf"\b(?:mysql|mariadb)\w{{0,8}}{_SAME_COMMAND}-p({_ARGUMENT})",
     "sshpass|login|mongo": rf"\b(?:sshpass|login|mongo\w{{0,8}}){_SAME_COMMAND}-p ?({_ARGUMENT})",
@@ -29,11 +28,11 @@ _COMMAND_FORMS = {
 }
 _NAMED_ARGUMENT = rf"(?:(?<!\S)--?|\bset +)([A-Za-z_][\w./:-]{{0,80}}) +(?=((?!-){_ARGUMENT}))"
 _NAMED_ARGUMENT_CLUE = r"(?:-|set +)[\w./:-]*(?i:secret|token|pass|pwd|key|auth)[\w-]* "
-_COMMAND_CLUES = "|".join([*list(_COMMAND_FORMS)[1:], r"://[^\s/]*@", _NAMED_ARGUMENT_CLUE])
+_COMMAND_CLUES = "|".join([*_COMMAND_FORMS, _NAMED_ARGUMENT_CLUE])
 
 _BLOB = r"[\w+/=-]*[A-Za-z0-9]{14}[\w+/=-]*"
 _SPELLED_OUT = r"(?:%[0-9A-Fa-f]{2}|\\x[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|&#x?[0-9A-Fa-f]+;){8,}|\b(?:[\w-] ){15,}\w\b"
-_MAY_BE_ENCODED = r"[A-Za-z0-9]{16}|%[0-9A-Fa-f]{2}|\\[xu][0-9A-Fa-f]{2}|&#|(?:[0-9A-Fa-f]{2}[ :,]){12}"
+_MAY_BE_ENCODED = r"[A-Za-z0-9]{14}|%[0-9A-Fa-f]{2}|\\[xu][0-9A-Fa-f]{2}|&#|(?:\b\w\w?[ :,]+){8}"
 _SHORTEST_DECODED = 16
 
 
@@ -41,7 +40,7 @@ def mask(text: str, fingerprints: Fingerprints | None = None) -> str:
     """`text` without anything that is or may be a secret. Paths, hosts, commit hashes and words stay."""
     data = narrow(text)
     found = [*_secrets(text, fingerprints), *_named(text, data), *_arguments(text, data)]
-    if any(spans(f"{_MAY_BE_ENCODED}|{_BLOB}|{_SPELLED_OUT}", data)):
+    if any(spans(_MAY_BE_ENCODED, data)):
         found += [*_encoded(text), *_blobs(text, data), *spans(_SPELLED_OUT, data)]
     return _replaced(text, found)
 
@@ -69,6 +68,7 @@ def _named(text: str, data: bytes) -> Iterator[Span]:
     for setting in settings_in(text, data, NAMED_SETTING):
         if secret_name(setting.name) and _is_literal(setting.value):
             yield setting.start, setting.start + len(setting.value)
+    yield from (match.span(2) for match in user_infos(text, data) if _is_literal(match[2]))
 
 
 def _arguments(text: str, data: bytes) -> Iterator[Span]:
@@ -98,7 +98,7 @@ def _encoded(text: str) -> Iterator[Span]:
 def _blobs(text: str, data: bytes) -> Iterator[Span]:
     """Random-looking stretches. In a path or an address, the readable segments around them stay."""
     for start, end in spans(_BLOB, data):
-        segments = re.compile(r"[^/=]+").finditer(text, start, end)
+        segments = re.compile(r"[^/=]+(?:=+$)?").finditer(text, start, end)
         opaque = [segment for segment in segments if _is_opaque(segment[0])]
         if sum(len(segment[0]) for segment in opaque) >= 16:
             yield opaque[0].start(), opaque[-1].end()

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from guardhook.content.secrets.model import Secret
 from guardhook.content.spotting import narrow, spans
 
-_EMAIL = r"[\w.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b"
+_DOMAIN = r"@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b"
 _IBAN = r"\b[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3})?)\b"
 _CARD = r"\b[2-6]\d{3}(?:\d{10,12}|[ -]\d{4}[ -]\d{4}[ -]\d{4}|[ -]\d{6}[ -]\d{4,5})\b"
-_PHONE = r"\+[1-9](?:[ .()-]{0,2}\d){8,14}\b|(?:\([2-9]\d\d\) ?|\b[2-9]\d\d[.-])\d{3}[.-]\d{4}\b"
+_PHONE = r"\+[1-9](?:[ .()-]{0,2}\d){8,14}\b|(?:\([2-9]\d\d\) ?|\b[2-9]\d\d-)\d{3}-\d{4}\b"
 _LABELLED_PHONE = r"""(?i:phone|mobile|\btel)(?i:[_ ]?number)?["']?[:=] ?["']?\(?0(?:[ ()-]{0,2}\d){8,11}\b"""
-_CANDIDATES = "|".join((_EMAIL, _IBAN, _CARD, _PHONE, _LABELLED_PHONE))
+_NUMBERS = "|".join((_IBAN, _CARD, _PHONE, _LABELLED_PHONE))
 
 _NOBODY = (
     r"(?:git|hg|user|username|you|your[\w.-]*|name|e?mail|someone|foo|test|postmaster|mailer-daemon)@"
@@ -22,6 +22,11 @@ _NOBODY = (
     r"|ya?ml|lock|patch|tgz|gz|service|socket|timer|target)$"
     r"|.*@v?\d+\.[\dx]"
 )
+_NOT_PRIVATE = (
+    r"://[^\s/,\"']*$|/$|\b(?:ssh|scp|sftp|rsync) "
+    r"|(?:author|committer|maintainer|-by|tagger):[^<]*<$|copyright|^ -- .*<$"
+)
+_LOCAL_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-"
 _CARD_ISSUERS = r"4\d{15}|5[1-5]\d{14}|2[2-7]\d{14}|3[47]\d{13}|3[068]\d{12}|35\d{14}|6(?:011|[245]\d\d)\d{12}"
 _CARD_WORDS = r"(?i)card|visa|master|amex|credit|debit|payment|\bcc|\bpan\b"
 _IBAN_LENGTHS = {
@@ -48,17 +53,23 @@ _IBAN_LENGTHS = {
 
 def find_personal(text: str) -> list[Secret]:
     """Each piece of personal data in `text`, once."""
-    return list(dict.fromkeys(_personal(text)))
+    data = narrow(text)
+    return list(dict.fromkeys([*_mailboxes(text, data), *_numbers(text, data)]))
 
 
-def _personal(text: str) -> Iterator[Secret]:
-    for start, end in spans(_CANDIDATES, narrow(text)):
+def _mailboxes(text: str, data: bytes) -> Iterator[Secret]:
+    for at, end in spans(_DOMAIN, data):
+        line = text[max(0, at - 120) : at].replace("\\n", "\n").rpartition("\n")[2]
+        before = line.rstrip(_LOCAL_CHARACTERS)
+        local = line[len(before) :].lstrip(".+-")
+        if local and _is_mailbox(local + text[at:end], before, text[end : end + 2]):
+            yield Secret("email", local + text[at:end])
+
+
+def _numbers(text: str, data: bytes) -> Iterator[Secret]:
+    for start, end in spans(_NUMBERS, data):
         value, before, after = text[start:end], text[max(0, start - 60) : start], text[end : end + 2]
-        if "@" in value:
-            value = value[1:] if before.endswith("\\") else value.lstrip(".+-")
-            if _is_mailbox(value, before, after):
-                yield Secret("email", value)
-        elif value[:2].isalpha() and value[2].isdigit():
+        if value[:2].isalpha() and value[2].isdigit():
             if iban := _iban(value):
                 yield Secret("iban", iban)
         elif value[0].isalpha():
@@ -68,19 +79,17 @@ def _personal(text: str) -> Iterator[Secret]:
         elif re.match(r"[.-]\d", after):
             continue
         elif value[0] != "+" and len(digits := re.sub(r"\D", "", value)) > 10:
-            if _is_card(digits) and (digits != value or _stands_as_card(text, before, start)):
+            if _is_card(digits, before) and (digits != value or _stands_as_card(text, before, start)):
                 yield Secret("card", value)
         elif _is_phone(value):
             yield Secret("phone", value)
 
 
 def _is_mailbox(address: str, before: str, after: str) -> bool:
-    """Not a role that nobody reads, a login on a host, the user-info of a URL or a package at a version."""
-    if len(address) > 254 or address.startswith("@") or re.match(_NOBODY, address.lower()):
+    """Not a role that nobody reads, a login on a host, a package at a version, or an author's published address."""
+    if len(address) > 254 or re.match(_NOBODY, address.lower()) or re.match(r":[\w/~]|\(", after):
         return False
-    return not (
-        re.search(r"://[^\s/,\"']*$|/$|\b(?:ssh|scp|sftp|rsync) [^\n]*$", before) or re.match(r":[\w/~]|\(", after)
-    )
+    return not re.search(_NOT_PRIVATE, before.lower())
 
 
 def _iban(candidate: str) -> str | None:
@@ -95,11 +104,12 @@ def _iban(candidate: str) -> str | None:
     return candidate if int(number) % 97 == 1 else None
 
 
-def _is_card(digits: str) -> bool:
+def _is_card(digits: str, before: str) -> bool:
     doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
     luhn = (doubled + sum(map(int, digits[::-2]))) % 10 == 0
-    # The numbers that payment providers publish for tests repeat a few digits.
-    return luhn and len(set(digits)) > 4 and re.fullmatch(_CARD_ISSUERS, digits) is not None
+    # Payment providers publish numbers for tests. They repeat a few digits, and are named as such.
+    for_tests = re.search("^42424242|00000", digits) or (len(set(digits)) < 5 and "test" in before.lower())
+    return luhn and not for_tests and re.fullmatch(_CARD_ISSUERS, digits) is not None
 
 
 def _stands_as_card(text: str, before: str, start: int) -> bool:
@@ -109,5 +119,7 @@ def _stands_as_card(text: str, before: str, start: int) -> bool:
 
 def _is_phone(value: str) -> bool:
     """Not a signed decimal, a date in a diff or a round number."""
-    decimal_or_date = re.fullmatch(r"\+\d+\.\d+|\+\d{4}-\d\d-\d\d.*|\+\d+(?:\.\d{1,3}){3}|\+\d{1,10}", value)
+    decimal_or_date = re.fullmatch(
+        r"\+\d{14,}|\+\d+\.\d+(?: .*)?|\+\d{4}-\d\d-\d\d.*|\+\d+(?:\.\d{1,3}){3}|\+\d{1,10}", value
+    )
     return not decimal_or_date and len(set(re.sub(r"\D", "", value))) > 3

@@ -17,8 +17,11 @@ _WORD_PAIRS = frozenset([*_LOWER_PAIRS, *map(str.upper, _LOWER_PAIRS), *map(str.
 _SAMPLE = 200
 
 
-def looks_random(text: str) -> bool:
-    """Whether the letters and digits of `text` look drawn by a generator. Unreliable below about ten of them."""
+def looks_random(text: str, *, expected: bool = False) -> bool:
+    """Whether the letters and digits of `text` look drawn by a generator. Unreliable below about ten of them.
+
+    Where a random value is `expected`, as after a provider's prefix, only plain words are turned down.
+    """
     runs = re.findall(r"[A-Za-z0-9]+", text[:_SAMPLE])
     characters = "".join(runs)
     pairs = len(characters) - len(runs)
@@ -29,4 +32,4 @@ def looks_random(text: str) -> bool:
         pairs -= sum(len(run) - 1 for run in runs if run.isdigit() and len(run) <= 8)
     joined = " ".join(runs)
     wordlike = sum(map(_WORD_PAIRS.__contains__, map(add, joined, joined[1:])))
-    return wordlike < 0.53 * pairs
+    return wordlike < (0.75 if expected else 0.53) * pairs

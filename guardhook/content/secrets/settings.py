@@ -20,16 +20,16 @@ _SCHEME = r"(?:(?i:bearer|basic|token|bot|apikey) +)?"
 _KEYWORD = r"(?i:secret|token|pass|pwd?|key|cred|auth|_pat|bearer|jwt|cookie|salt|pepper)[\w-]*"
 # Only values with a digit, or long ones, are worth a look in ordinary text. That rules out nearly all code.
 _PROMISING = r"""\\*["'`]?""" + _SCHEME + r"""(?:[^\s"'=:>(,;]*[0-9]|[A-Za-z+/]{16})"""
-_CLUES = rf"{_KEYWORD}{_SIGN}{_PROMISING}|Bearer [\w+/.-]{{16}}|://[^\s/:@]*:[^\s/@]+@"
+_CLUES = rf"{_KEYWORD}{_SIGN}{_PROMISING}|Bearer [\w+/.-]{{16}}"
 ANY_SETTING = rf"[A-Za-z_][\w.-]*{_SIGN}"
 NAMED_SETTING = _KEYWORD + _SIGN
 
 _NAME_AND_SIGN = rf"([\w.-]+){_SIGN}"
-_QUOTED = rf"""(\\*["'`]){_SCHEME}([^\n]{{0,8192}}?)\1"""
-_BARE = _SCHEME + r"""((?:[^\s"'`&;,<\\]|[&;,](?![\w.-]{1,40}=|[\s"']|$)|<(?!/)|\\/){1,8192})"""
-_USER_INFO = r"""://([^\s/:@"']{0,256}):([^\s/"']{1,512})@([\w.-]{1,256}|\[[\da-f:]{2,45}\])"""
+_QUOTED = rf"""(\\*["'`]){_SCHEME}([^\n]*?)\1"""
+_BARE = _SCHEME + r"""((?:[^\s"'`&;,<\\]|[&;,](?![\w.-]{1,40}[=:]|[\s"']|$)|<(?!/)|\\/)+)"""
+_USER_INFO = r"""://([^\s/:"']{0,256}):([^\s/"']{1,512})@(\[[\da-f:]{2,45}\]|[\w.-]{0,256})"""
 _GRANTS = "(?i:api|access|auth|secret|pass)|_TOKEN|_KEY"
-_LONGEST_NAME = 80
+_LONGEST_NAME, _LONGEST_VALUE, _LONGEST_INNER_VALUE = 80, 8192, 300
 
 # Stores that have no sign between name and value.
 _NETRC = (
@@ -47,24 +47,28 @@ class Setting(msgspec.Struct, frozen=True):
 
 
 def settings_in(text: str, data: bytes, pattern: str) -> Iterator[Setting]:
-    """The names and values at the matches of `pattern`, each of which starts in a name."""
+    """The names and values at the matches of `pattern`, each of which starts in a name or at "Bearer"."""
+    done = 0
     for start, _ in spans(pattern, data):
-        if setting := _setting_at(text, start):
+        # A value may hold further settings, as an address does. Reading each to its full length would be quadratic.
+        if setting := _setting_at(text, start, start + (_LONGEST_VALUE if start >= done else _LONGEST_INNER_VALUE)):
+            done = max(done, setting.start + len(setting.value))
             yield setting
+
+
+def user_infos(text: str, data: bytes) -> Iterator[re.Match[str]]:
+    """The addresses that have a password in them. The groups are user, password and host."""
+    for start, _ in spans(r"://[^\s/:]*:[^\s/@]+@", data):
+        if match := re.compile(_USER_INFO).match(text, start):
+            yield match
 
 
 def secrets_in_text(text: str, data: bytes) -> Iterator[Sighting]:
     """What ordinary text gives away."""
-    for start, _ in spans(_CLUES, data):
-        if text.startswith("://", start):
-            yield from _connection_password(text, start, stored=False)
-            continue
-        if text.startswith("Bearer ", start):
-            setting = _value_at(text, start, "Authorization")
-        else:
-            setting = _setting_at(text, start)
-        if setting and _gives_away(setting):
+    for setting in settings_in(text, data, _CLUES):
+        if _gives_away(setting):
             yield from _sightings(setting)
+    yield from _connection_passwords(text, data, stored=False)
 
 
 def secrets_in_store(text: str, data: bytes) -> Iterator[Sighting]:
@@ -73,13 +77,14 @@ def secrets_in_store(text: str, data: bytes) -> Iterator[Sighting]:
     # A password that is also the name of the user or the database is a development default, and a common word.
     ordinary = {setting.value for setting in settings if not secret_name(setting.name)}
     for setting in settings:
-        if secret_name(setting.name):
+        if "://" in setting.value:
+            yield from _address_key(setting)
+        elif secret_name(setting.name):
             if is_secret_in_store(setting.value) and setting.value not in ordinary:
                 yield from _sightings(setting)
         elif role_of(setting.name) is Role.UNKNOWN and is_generated(setting.value):
             yield from _sightings(setting)
-    for start, _ in spans("://", data):
-        yield from _connection_password(text, start, stored=True)
+    yield from _connection_passwords(text, data, stored=True)
     for pattern in (_NETRC, _PGPASS):
         for match in re.finditer(pattern, text, re.MULTILINE):
             if is_secret_in_store(match["value"]):
@@ -87,7 +92,9 @@ def secrets_in_store(text: str, data: bytes) -> Iterator[Sighting]:
     yield from _lone_values(text)
 
 
-def _setting_at(text: str, position: int) -> Setting | None:
+def _setting_at(text: str, position: int, limit: int) -> Setting | None:
+    if text.startswith("Bearer ", position):
+        return _value_at(text, position, limit, "Authorization")
     match = re.compile(_NAME_AND_SIGN, re.ASCII).match(text, position)
     if not match or text.startswith(("=", ":", "//"), match.end()):
         return None
@@ -96,13 +103,15 @@ def _setting_at(text: str, position: int) -> Setting | None:
     name = (opening[0][::-1] if opening else "") + match[1]
     if match[0].rstrip().endswith(">") and "=>" not in match[0] and f"<{name}>" not in before + match[0]:
         return None
-    return _value_at(text, match.end(), name.lstrip("-.")[-_LONGEST_NAME:])
+    if name == "PASS" and ":" in match[0]:
+        return None  # A test runner's verdict, followed by the name of the test.
+    return _value_at(text, match.end(), limit, name.lstrip("-.")[-_LONGEST_NAME:])
 
 
-def _value_at(text: str, position: int, name: str) -> Setting | None:
-    if match := re.compile(_QUOTED).match(text, position):
+def _value_at(text: str, position: int, limit: int, name: str) -> Setting | None:
+    if match := re.compile(_QUOTED).match(text, position, limit):
         return Setting(name, match[2], match.start(2), quoted=True)
-    if match := re.compile(_BARE).match(text, position):
+    if match := re.compile(_BARE).match(text, position, limit):
         value = match[1]
         if not re.search(r"[(\[{]", value):
             value = value.rstrip(")]}.")
@@ -132,16 +141,23 @@ def _sightings(setting: Setting) -> Iterator[Sighting]:
                 yield Sighting(*span, Secret("password", password, setting.name))
 
 
-def _connection_password(text: str, position: int, *, stored: bool) -> Iterator[Sighting]:
-    match = re.compile(_USER_INFO).match(text, position)
-    if not match or match[1] == match[2]:
-        return
-    password = match[2]
-    if is_secret_in_store(password) if stored else is_secret_in_text(password, Role.PASSWORD, quoted=True):
-        yield Sighting(*match.span(2), Secret("connection_password", password), match[3])
-        decoded = re.sub("%([0-7][0-9A-Fa-f])", lambda escape: chr(int(escape[1], 16)), password)
-        if decoded != password:
-            yield Sighting(*match.span(2), Secret("connection_password", decoded), match[3])
+def _connection_passwords(text: str, data: bytes, *, stored: bool) -> Iterator[Sighting]:
+    for match in user_infos(text, data):
+        user, written, host = match.groups()
+        password = re.sub("%([0-7][0-9A-Fa-f])", lambda escape: chr(int(escape[1], 16)), written)
+        real = is_secret_in_store(password) if stored else is_secret_in_text(password, Role.PASSWORD, quoted=True)
+        for value in dict.fromkeys((written, password)) if real and password != user else ():
+            yield Sighting(*match.span(2), Secret("connection_password", value), host)
+
+
+def _address_key(setting: Setting) -> Iterator[Sighting]:
+    """The random part of an address that is itself the credential: a key in place of a user, or a webhook's path."""
+    match = re.search(r"://([\w-]{16,})@", setting.value)
+    if not match and re.search("(?i)hook|rpc", setting.name):
+        match = re.search(r"/([\w-]{16,})/?$", setting.value)
+    if match and is_generated(match[1]):
+        secret = Secret("secret", match[1], setting.name)
+        yield Sighting(setting.start + match.start(1), setting.start + match.end(1), secret, setting.value)
 
 
 def _lone_values(text: str) -> Iterator[Sighting]:

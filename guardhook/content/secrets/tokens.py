@@ -16,7 +16,7 @@ from guardhook.content.spotting import spans
 
 _KEY_HEADER = r"BEGIN [A-Z0-9 ]*PRIVATE KEY|Private-Lines: "
 _KEY_LINE = r"[A-Za-z0-9+/]{40,}={0,2}"
-_LAST_KEY_LINE = r"[^\n]{0,4}\s(?:[^\n]{0,200}[\s:→\"'-])??([A-Za-z0-9+/]{2,39}={0,2})\W{1,4}(?:[^\n]{0,200}?)---END"
+_LAST_KEY_LINE = r"""([A-Za-z0-9+/]{2,39}={0,2})(?:[ \r"',+]*\n| +-----END)"""
 _KEY_GAP = 300
 """Room between two lines of a key for a line number, a file name or the headers of an encrypted key."""
 
@@ -53,29 +53,30 @@ def shaped_secrets(text: str, data: bytes) -> Iterator[Sighting]:
         if start < done:
             continue
         opening = text[start:end]
-        is_key = opening.startswith(("BEGIN ", "Private-"))
-        found = _private_key(text, end) if is_key else _token(text, start, opening)
+        if opening.startswith(("BEGIN ", "Private-")):
+            found, done = _private_key(text, end)
+        else:
+            found, done = _token(text, start, opening)
         if found:
-            done = found.end
             yield found
 
 
-def _token(text: str, start: int, opening: str) -> Sighting | None:
+def _token(text: str, start: int, opening: str) -> tuple[Sighting | None, int]:
+    """The token at `start`, if it is a real one, and how far the text was read."""
     kinds = _kinds_by_prefix()
     prefix = next(opening[:size] for size in range(len(opening), 0, -1) if opening[:size] in kinds)
     shape = providers().tokens[kinds[prefix]]
     match = re.compile(shape.body, re.ASCII).match(text, start + len(prefix))
     if not match:
-        return None
-    private = match.start(match.lastindex or 0)
-    body = text[private : match.end()]
-    if is_made_up(body) or not looks_random(body):
-        return None
-    secret = Secret(kinds[prefix], text[start : match.end()], services=shape.services, prefix=private - start)
-    return Sighting(start, match.end(), secret)
+        return None, start
+    private, end = match.start(match.lastindex or 0), match.end()
+    if is_made_up(text[private:end]) or not looks_random(text[private:end], expected=True):
+        return None, end
+    secret = Secret(kinds[prefix], text[start:end], services=shape.services, prefix=private - start)
+    return Sighting(start, end, secret), end
 
 
-def _private_key(text: str, position: int) -> Sighting | None:
+def _private_key(text: str, position: int) -> tuple[Sighting | None, int]:
     """The key's lines, without whatever a viewer or a program's source put between them."""
     lines: list[re.Match[str]] = []
     pattern = re.compile(_KEY_LINE)
@@ -87,12 +88,13 @@ def _private_key(text: str, position: int) -> Sighting | None:
         if looks_random(line[0]):
             lines.append(line)
     if not lines:
-        return None
+        return None, position
     body, end = [line[0] for line in lines], lines[-1].end()
-    if last := re.compile(_LAST_KEY_LINE).match(text, end, end + _KEY_GAP):
+    footer = text.find("-----END", end, end + _KEY_GAP)
+    if footer >= 0 and (last := re.compile(_LAST_KEY_LINE).search(text, end, footer + len("-----END"))):
         body.append(last[1])
         end = last.end(1)
-    return Sighting(lines[0].start(), end, Secret("private_key", "\n".join(body)))
+    return Sighting(lines[0].start(), end, Secret("private_key", "\n".join(body))), end
 
 
 @cache

@@ -6,15 +6,21 @@ from guardhook.content.randomness import looks_random
 from guardhook.content.secrets.names import Role
 from guardhook.content.secrets.words import word_list, words_of
 
-SHORTEST = 6
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
-_REFERENCE = r"\$[{(]|\{\{|\{[\w.\[\]]*\}|^\$[A-Za-z_][a-z_]*\d?$|^\$[A-Z_][A-Z_\d]*\b|^%\w+%$|%[s(]|^<.*>$|^\[.*\]$|^`"
+_SHORTEST = 6
+_REFERENCE = (
+    r"\$[{(]|\{\{|\{[\w.\[\]]*\}|%[s(]"
+    r"|^(?:\$[A-Za-z_][a-z_]*\d?$|\$[A-Z_][A-Z_\d]*\b|%\w+%$|<.*>$|\[.*\]$|`|&(?:lt|#\w+);)"
+)
 _LOCATION = r"(?:~|\.\.?|[A-Za-z]:)[/\\]|/[a-z_.]+(?:/|$)|/[A-Z][a-z]+/|[a-z][a-z0-9+.]*://|arn:|[\w.+-]+@[\w-]+\.[a-z]"
 _FILE_OR_HOST = r"[\w./-]+\.[a-z]{2,5}(?::\d+)?"
+_KEY_FILE = r"[\w./-]+\.(?:pem|key|json|p12|pfx|p8|jks|crt|txt|ya?ml)"
 _DIGEST = r"(?:sha\d+|md5|h1)[-:=]|\$(?:2[abxy]?|argon2\w*|[156y]|apr1|scrypt|pbkdf2[\w-]*)\$|pbkdf2[_:]|ENC[\[(]"
 _PUBLISHED = r"pk_(?:live|test)_|pk\.eyJ|phc_|sb_publishable_|age1|ssh-(?:rsa|ed25519) |AAAA[BC]3Nza|-----|eyJ[\w-]*$"
-_CODE = r"[A-Za-z_$][\w$]*(?:(?:[.]|::|->|\?\.)[A-Za-z_$][\w$]*)+!?$|[&*!@]?[A-Za-z_][\w.:]*[(\[<{]|[(\[{/\\]"
+_CODE = (
+    r"[A-Za-z_$][\w$]*(?:(?:[.]|::|->|\?\.)[A-Za-z_$][\w$]*)+!?$|[&*!@]?[A-Za-z_][\w.:]*[(\[<{]|[(\[{/\\]|!+[A-Za-z_]"
+)
 
 
 def is_reference(value: str) -> bool:
@@ -52,14 +58,17 @@ def is_secret_in_text(value: str, role: Role, *, quoted: bool) -> bool:
     if role is Role.PASSWORD:
         convincing = _is_chosen_password(value, quoted) or _has_random_run(value) or _is_dense(value)
     else:
-        convincing = len(value) >= 16 and not re.search(r"\w-\w\]", value)
+        # Sixteen hex digits are more often a short hash than a credential.
+        convincing = len(value) >= (16 if value.strip("0123456789abcdef") else 20) and not re.search(r"\w-\w\]", value)
         convincing = convincing and (_has_random_run(value) or _is_dense(value) or bool(re.search(UUID, value)))
     return convincing and not re.fullmatch(_FILE_OR_HOST, value) and _may_be_secret(value)
 
 
 def is_secret_in_store(value: str) -> bool:
     """For a secret-named value in a credential file, where it is real unless it shows otherwise."""
-    return len(value) >= SHORTEST and len(set(value)) > 3 and _may_be_secret(value)
+    return (
+        len(value) >= _SHORTEST and len(set(value)) > 3 and not re.fullmatch(_KEY_FILE, value) and _may_be_secret(value)
+    )
 
 
 def _may_be_secret(value: str) -> bool:
@@ -80,4 +89,4 @@ def _is_chosen_password(value: str, quoted: bool) -> bool:
     """Letters with digits, in a form that no identifier or version has."""
     if not (re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)) or re.search(r"[\\|]|\[.*\]|,\w+:", value):
         return False
-    return quoted or not re.fullmatch(r"[a-z\d]+(?:_[a-z\d]+)+|[A-Z\d_]+|[a-z]+\d*(?:[A-Z][a-z]+\d*)+", value)
+    return quoted or not re.fullmatch(r"[a-z\d]+(?:_[a-z\d]+)+|[A-Z\d_]+|[A-Z]?[a-z]+\d*(?:[A-Z][a-z]+\d*)+", value)
