@@ -9,9 +9,9 @@ from rich.text import Text
 
 from guardhook.cli.keyring import public_keys
 from guardhook.cli.options import config_option, json_option, print_json, state_dir_option
-from guardhook.cli.stored import find_session, open_store
-from guardhook.cli.terminal import console, counted, grid, plain
-from guardhook.cli.timeline import Row, what_happened
+from guardhook.cli.stored import complete_session, find_session, open_store
+from guardhook.cli.terminal import Row, console, counted, grid, plain
+from guardhook.cli.timeline import what_happened
 from guardhook.errors import GuardError
 from guardhook.policy.config import load_policy
 from guardhook.session.record import Record
@@ -19,7 +19,7 @@ from guardhook.session.rulings import Ruling, fault_of, rulings_of
 
 
 @click.command()
-@click.argument("session")
+@click.argument("session", shell_complete=complete_session)
 @json_option
 @config_option
 @state_dir_option

@@ -6,10 +6,11 @@ import click
 
 from guardhook.cli.deciding import decide
 from guardhook.cli.options import config_option, sign_option, state_dir_option
+from guardhook.cli.stored import complete_hold
 
 
 @click.command()
-@click.argument("hold")
+@click.argument("hold", shell_complete=complete_hold)
 @click.option("--reason", default="", help="What the agent is told when it retries.")
 @sign_option
 @config_option

@@ -20,7 +20,6 @@ from guardhook.cli.terminal import console
 from guardhook.cli.timeline import Timelines
 from guardhook.events import Call, Context, Event, Prompt, Result, Start
 from guardhook.policy.config import load_policy
-from guardhook.policy.locations import default_config
 
 _PAGE = """# Error 401: unauthorized
 Since version 3 the client expects the `Bearer` scheme.
@@ -67,5 +66,5 @@ def command(preset: str | None, config: Path | None, state_dir: Path | None) -> 
             Timelines(everything=True).show(record.summary, ((each, each.decision) for each in entries), stored=False)
             if held := [entry for entry in entries if is_held(entry.decision)]:
                 out.print(Text.assemble(("guardhook explain", "command"), " would then say of the last hold:\n"))
-                show_hold(out, record, held[-1], str(config or default_config()))
+                show_hold(out, record, held[-1], config)
     out.print(Text.assemble("\nNothing was run or stored. To guard your agent: ", ("guardhook install", "command")))

@@ -9,9 +9,9 @@ from rich.text import Text
 
 from guardhook.cli.options import config_option, json_option, print_json, state_dir_option
 from guardhook.cli.rows import arming_steps, audit_fields, is_held
-from guardhook.cli.stored import held_entry, open_store, require_one, short_id
-from guardhook.cli.terminal import console, grid, local_time, plain
-from guardhook.cli.timeline import Row, Timelines, finding_line, verdict_label, what_happened
+from guardhook.cli.stored import complete_hold, held_entry, open_store, require_one, short_id
+from guardhook.cli.terminal import Row, console, grid, local_time, plain, tilde
+from guardhook.cli.timeline import Timelines, finding_line, verdict_label, what_happened
 from guardhook.errors import GuardError
 from guardhook.policy.locations import default_config
 from guardhook.session.journal import Entry
@@ -21,7 +21,7 @@ from guardhook.verdicts import Action, Decision, Verdict
 
 
 @click.command()
-@click.argument("prefix", default="", metavar="[HOLD|SESSION]")
+@click.argument("prefix", default="", metavar="[HOLD|SESSION]", shell_complete=complete_hold)
 @json_option
 @config_option
 @state_dir_option
@@ -53,10 +53,10 @@ def command(prefix: str, as_json: bool, config: Path | None, state_dir: Path | N
         if sessions:
             Timelines().show(record.summary, ((entry, entry.decision) for entry in record.entries()))
         if held:
-            show_hold(console(), record, held[-1], str(config or default_config()))
+            show_hold(console(), record, held[-1], config)
 
 
-def show_hold(out: Console, record: Record, entry: Entry, config: str) -> None:
+def show_hold(out: Console, record: Record, entry: Entry, config: Path | None) -> None:
     decision = entry.decision or Decision()
     about = f"session {short_id(record.summary.session_id)}, {local_time(entry.time)}"
     name = f"Hold {decision.hold}" if decision.hold else f"Step {entry.step}"
@@ -67,7 +67,12 @@ def show_hold(out: Console, record: Record, entry: Entry, config: str) -> None:
     out.print(grid(*_ways_forward(record, entry, decision)))
     remedies = [finding.remedy for finding in decision.findings if finding.action.strictness > Action.LOG.strictness]
     if remedies and all(remedies):
-        out.print(Text.assemble("\n  To allow such calls from now on, add to ", plain(config), ":"), soft_wrap=True)
+        out.print(
+            Text.assemble(
+                "\n  To allow such calls from now on, add to ", plain(tilde(config or default_config())), ":"
+            ),
+            soft_wrap=True,
+        )
         for remedy in dict.fromkeys(remedies):
             out.print(Text("    ") + plain(remedy, "command"), soft_wrap=True)  # unbroken, so that it can be pasted
 
@@ -94,6 +99,8 @@ def _ways_forward(record: Record, entry: Entry, decision: Decision) -> Iterator[
         yield "Read it, and let the next read through", Text(f"guardhook release {hold}", "command")
     elif entry.kind == "settings":
         yield "To remove the hook on purpose", Text("guardhook uninstall", "command")
+    elif declined := _declined_ask(record, entry):
+        yield "To change your mind", Text(f"guardhook approve {declined}", "command")
     elif decision.verdict is Verdict.DENY:
         yield ("A deny cannot be approved. If you do want this, do it yourself, outside the agent.",)
     elif not entry.digest:
@@ -104,6 +111,15 @@ def _ways_forward(record: Record, entry: Entry, decision: Decision) -> Iterator[
         yield "In the agent", "answer its prompt, if it shows one"
         yield "Allow once", Text.assemble((f"guardhook approve {hold}", "command"), ", then let the agent retry")
         yield "Turn it down", Text(f"guardhook decline {hold} --reason TEXT", "command")
+
+
+def _declined_ask(record: Record, entry: Entry) -> str:
+    """For a retry that a person's refusal denied, the hold on which they decided, if that can be approved."""
+    ruling = standing_ruling(record, entry.digest)
+    if ruling is None or ruling.approved or ruling.step >= entry.step:
+        return ""
+    first = record.entry(ruling.step)
+    return ruling.hold if first and first.decision and first.decision.verdict is Verdict.ASK else ""
 
 
 def _status(record: Record, entry: Entry) -> Text | None:

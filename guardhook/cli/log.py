@@ -14,7 +14,7 @@ from rich.text import Text
 from guardhook.cli.audit import Audit, Filter, Line
 from guardhook.cli.options import config_option, json_option, moment, print_json, since_option, state_dir_option
 from guardhook.cli.rows import rules_of
-from guardhook.cli.stored import find_session, open_store, short_id
+from guardhook.cli.stored import complete_session, find_session, open_store, short_id
 from guardhook.cli.terminal import console, local_time, plain, print_row
 from guardhook.cli.timeline import verdict_label, what_happened
 from guardhook.policy.registry import all_rules
@@ -31,7 +31,7 @@ def _known_rule(pattern: str) -> str:
 
 
 @click.command()
-@click.option("--session", metavar="SESSION", help="Only this session.")
+@click.option("--session", metavar="SESSION", shell_complete=complete_session, help="Only this session.")
 @click.option("--verdict", "verdicts", multiple=True, type=click.Choice([v.value for v in Verdict]), help="Repeatable.")
 @click.option("--held", is_flag=True, help="Only asks and denies.")
 @click.option("--rule", "rules", multiple=True, type=_known_rule, metavar="RULE", help="A rule or a glob. Repeatable.")

@@ -66,7 +66,9 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """The one outer handler: an expected failure is its message, anything else is a bug."""
         try:
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+            sys.stdout.flush()  # here, where a closed pipe can still be handled
+            return result
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except GuardError as error:

@@ -5,14 +5,14 @@ from pathlib import Path
 import click
 
 from guardhook.cli.options import config_option, state_dir_option
-from guardhook.cli.stored import find_hold, held_entry, open_store
+from guardhook.cli.stored import complete_hold, find_hold, held_entry, open_store
 from guardhook.cli.terminal import console, plain
 from guardhook.cli.timeline import what_happened
 from guardhook.engine.quarantine import release
 
 
 @click.command()
-@click.argument("hold")
+@click.argument("hold", shell_complete=complete_hold)
 @config_option
 @state_dir_option
 def command(hold: str, config: Path | None, state_dir: Path | None) -> None:

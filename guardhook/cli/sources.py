@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from guardhook.agents.recordings import read_recording, recordings_in
-from guardhook.cli.stored import require_one
-from guardhook.errors import GuardError
+from guardhook.cli.stored import require_one, warn
+from guardhook.errors import GuardError, UnreadableEvent
 from guardhook.events import Event
 from guardhook.session.store import Store
 
@@ -33,7 +33,7 @@ def sort_out(sources: tuple[str, ...], store: Store) -> tuple[list[Path], list[s
 def events_in(files: list[Path], progress: bool) -> Iterator[Event]:
     if not (progress and files and sys.stderr.isatty()):
         for file in files:
-            yield from read_recording(file)
+            yield from _read(file, len(files))
         return
 
     from guardhook.cli.terminal import progress_bar
@@ -43,8 +43,18 @@ def events_in(files: list[Path], progress: bool) -> Iterator[Event]:
         task = bar.add_task("Replaying", total=sum(sizes) if len(files) > 1 else None)
         events = 0
         for file, size in zip(files, sizes, strict=True):
-            for event in read_recording(file):
+            for event in _read(file, len(files)):
                 yield event
                 if (events := events + 1) % 100 == 0:
                     bar.update(task, description=f"Replaying: {events:,} events")
             bar.advance(task, size)
+
+
+def _read(file: Path, among: int) -> Iterator[Event]:
+    """One file that cannot be read does not hide the rest of a history."""
+    try:
+        yield from read_recording(file)
+    except (UnreadableEvent, OSError) as error:
+        if among == 1:
+            raise
+        warn(f"{str(error).rstrip('.')}. The rest of that file is skipped.")

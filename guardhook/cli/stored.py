@@ -1,8 +1,8 @@
 """Finding the store, and a session or a hold in it by a prefix of its id."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -15,6 +15,8 @@ from guardhook.policy.model import Policy
 from guardhook.session.journal import Entry, Summary
 from guardhook.session.record import Record
 from guardhook.session.store import HoldRef, Store
+
+_MOST_COMPLETIONS = 30
 
 
 def open_store(config: Path | None, state_dir: Path | None) -> Store:
@@ -61,6 +63,20 @@ def find_hold(store: Store, prefix: str) -> HoldRef:
         raise GuardError(f"no hold in {store.folder} starts with {prefix!r}. `guardhook log --held` lists them.")
     require_one(prefix, [hold.id for hold in found])
     return found[0]
+
+
+def complete_hold(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    return _completions(context, lambda store: [hold.id for hold in store.find_hold(start)])
+
+
+def complete_session(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    return _completions(context, lambda store: [name for name in store.recent() if name.startswith(start)])
+
+
+def _completions(context: click.Context, find: Callable[[Store], list[str]]) -> list[str]:
+    with context, suppress(GuardError, OSError):
+        return find(open_store(context.params.get("config"), context.params.get("state_dir")))[:_MOST_COMPLETIONS]
+    return []
 
 
 def require_one(prefix: str, ids: Sequence[str]) -> None:

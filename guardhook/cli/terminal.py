@@ -1,17 +1,20 @@
 """Output for people. A string is never read as markup, and `plain` keeps an event's text from acting on a terminal."""
 
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import zip_longest
+from pathlib import Path
 
-from rich.console import Console, RenderableType
-from rich.padding import Padding
+from rich.console import Console, ConsoleOptions
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
 from guardhook.content.masking import one_line
 
-WIDEST = 120
+Row = tuple[Text | str, ...]
+
+WIDEST, _NARROWEST = 120, 20
 THEME = Theme(
     {
         "allow": "green",
@@ -47,15 +50,30 @@ def plain(text: str, style: str = "", limit: int = 2000) -> Text:
     return Text(one_line(text, limit), style)
 
 
-def grid(*rows: tuple[RenderableType, ...], indent: int = 2) -> RenderableType:
-    """Aligned columns with no border. Only the last one wraps."""
-    table = Table.grid(padding=(0, 2))
-    for _ in range(max(map(len, rows), default=1) - 1):
-        table.add_column(no_wrap=True)
-    table.add_column(overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    return Padding(table, (0, 0, 0, indent), expand=False)
+class Grid:
+    """Aligned columns with no border. Only the last one wraps, and no line ends in padding."""
+
+    def __init__(self, rows: Sequence[Row], indent: int) -> None:
+        self._rows = [[Text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+        self._indent = indent
+
+    def __rich_console__(self, out: Console, options: ConsoleOptions) -> Iterator[Text]:
+        columns = zip_longest(*(cells[:-1] for cells in self._rows), fillvalue=Text())
+        widths = [max(cell.cell_len for cell in column) for column in columns]
+        for *leading, last in self._rows:
+            start = Text(" " * self._indent)
+            for cell, width in zip(leading, widths, strict=False):
+                gap = " " * (width - cell.cell_len)
+                start += Text.assemble(gap, cell, "  ") if cell.justify == "right" else Text.assemble(cell, gap, "  ")
+            for part in last.wrap(out, max(options.max_width - start.cell_len, _NARROWEST), overflow="fold"):
+                line = start + part
+                line.rstrip()
+                yield line
+                start = Text(" " * start.cell_len)
+
+
+def grid(*rows: Row, indent: int = 2) -> Grid:
+    return Grid(rows, indent)
 
 
 def print_row(out: Console, *parts: Text | str | tuple[str, str]) -> None:
@@ -65,6 +83,10 @@ def print_row(out: Console, *parts: Text | str | tuple[str, str]) -> None:
     if out.is_terminal:
         line.truncate(out.width, overflow="ellipsis")
     out.print(line, soft_wrap=True)
+
+
+def tilde(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)
 
 
 def local_time(time: float) -> str:

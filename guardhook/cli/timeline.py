@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from rich.console import RenderableType
 from rich.text import Text
 
 from guardhook.cli.rows import event_name, is_held, judged, rules_of, verdict_word
 from guardhook.cli.stored import short_id
-from guardhook.cli.terminal import console, counted, grid, local_time, plain
+from guardhook.cli.terminal import Row, console, counted, grid, local_time, plain
 from guardhook.session.journal import Entry, Mark, Summary
 from guardhook.verdicts import Decision, Finding, Verdict
 
 Step = tuple[Entry, Decision | None]
-Row = tuple[RenderableType, ...]
 
 
 def what_happened(entry: Entry, limit: int = 2000) -> Text:
