@@ -9,6 +9,7 @@ import posixpath
 import stat
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Protocol
 
 from guardhook import limits
@@ -17,6 +18,7 @@ _UNKNOWN = "\ufffc"
 _LONGEST_PATH = 4096
 _GLOB_ENTRIES = 20_000  # folder entries that one pattern may look at
 _GIT_SECONDS = 2.0
+_PARENTS_OF_HOMES = ((2, ("home", "Users")), (3, ("var/home", "usr/home", "c/Users")), (4, ("mnt/c/Users",)))
 # What these lead to depends on the process that asks, so following them here would describe the hook, not the call.
 _PER_PROCESS = ("/dev/std", "/dev/fd/", "/proc/self/", "/proc/thread-self/")
 
@@ -72,7 +74,7 @@ def home_of(cwd: str, default: str) -> str:
     parts = _normal(cwd).split("/")
     if parts[1:2] == ["root"]:
         return "/root"
-    for depth, parents in ((2, ("home", "Users")), (3, ("var/home", "usr/home", "c/Users"))):
+    for depth, parents in _PARENTS_OF_HOMES:
         if len(parts) > depth and "/".join(parts[1:depth]) in parents:
             return "/".join(parts[: depth + 1])
     return default
@@ -163,8 +165,8 @@ class RealDisk:
             real = _normal(os.path.realpath(path))
         except (OSError, ValueError, RecursionError):
             return path
-        # Windows' realpath gives the true case by itself; macOS's does not.
-        return _true_case(real) if sys.platform == "darwin" else real
+        # Windows' realpath gives the true case by itself; that of macOS, or of Linux on a Windows drive, does not.
+        return _true_case(real) if sys.platform == "darwin" or real.startswith("/mnt/") else real
 
     def glob(self, pattern: str) -> list[str]:
         pattern = _normal(pattern)
@@ -285,10 +287,15 @@ def _true_case(path: str) -> str:
     done, *parts = path.split("/")
     for part in parts:
         if part.swapcase() != part and os.path.lexists(f"{done}/{part.swapcase()}"):
-            spellings = [name for name in _names_in(done) if name.lower() == part.lower()]
-            part = spellings[0] if len(spellings) == 1 else part
+            part = _spelling(done, part)
         done = f"{done}/{part}"
     return done
+
+
+@lru_cache(maxsize=1024)
+def _spelling(folder: str, name: str) -> str:
+    spellings = [each for each in _names_in(folder) if each.lower() == name.lower()]
+    return spellings[0] if len(spellings) == 1 else name
 
 
 def _git_section(config: str, section: str, name: str) -> dict[str, str]:

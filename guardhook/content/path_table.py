@@ -57,7 +57,7 @@ def glob_takes(glob: str, name: str) -> bool:
     if glob == name:
         return True
     hidden = name.startswith(".") and not glob.startswith(".")
-    return has_glob(glob) and not hidden and len(glob) <= _LONGEST_NAME and fnmatchcase(name, glob)
+    return has_glob(glob) and not hidden and len(glob) <= _LONGEST_NAME and fnmatchcase(name, glob.replace("[^", "[!"))
 
 
 class _Node:

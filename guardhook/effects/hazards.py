@@ -11,6 +11,7 @@ from guardhook.content.paths import PathKind, credential_rows
 from guardhook.effects.catalog import persistence, tamper
 from guardhook.effects.catalog.destruction import destruction
 from guardhook.effects.catalog.setting import Setting, dotfile_name
+from guardhook.effects.catalog.whole_call import WholeCall
 from guardhook.effects.model import Act, Data, Delete, Effect, Effects, Hazard, Invoke, Read, Run, Write
 
 __all__ = ["Setting", "hazards_of"]
@@ -19,30 +20,30 @@ __all__ = ["Setting", "hazards_of"]
 def hazards_of(effects: Effects, setting: Setting) -> tuple[Hazard, ...]:
     """The hazards that follow from the effects. Those that are already among them are not repeated."""
     found: dict[Hazard, None] = {}
-    program = ""
+    call = WholeCall(effects)
     for effect in effects.items:
         if isinstance(effect, Invoke):
-            program = effect.words[0] if effect.words else ""
+            call.program = effect.words[0] if effect.words else ""
             if not tamper.may_matter(effect):
                 continue
-        for hazard in _hazards(effect, program, effects, setting):
+        for hazard in _hazards(effect, call, setting):
             if hazard:
                 found[replace(hazard, via=effect.via)] = None
     return tuple(found)
 
 
-def _hazards(effect: Effect, program: str, effects: Effects, setting: Setting) -> Iterator[Hazard | None]:
+def _hazards(effect: Effect, call: WholeCall, setting: Setting) -> Iterator[Hazard | None]:
     if isinstance(effect, Invoke):
-        yield tamper.by_invoke(effect, effects, setting)
+        yield tamper.by_invoke(effect, call, setting)
     elif isinstance(effect, Read):
         yield tamper.by_read(effect.path, setting)
         yield _credential_store(effect.path, setting)
     elif isinstance(effect, Write):
         yield tamper.by_write(effect, setting)
-        yield from persistence.written(effect, program, effects, setting)
+        yield from persistence.written(effect, call, setting)
     elif isinstance(effect, Delete):
         yield destruction(effect, setting)
-        yield tamper.by_delete(effect, effects, setting)
+        yield tamper.by_delete(effect, call, setting)
         yield from persistence.deleted(effect, setting)
     elif isinstance(effect, Run):
         yield tamper.by_code(effect.code.text)

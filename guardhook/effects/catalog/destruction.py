@@ -9,7 +9,7 @@ from guardhook.effects.catalog.setting import Setting, contains
 from guardhook.effects.model import UNKNOWN, Act, Delete, Hazard
 
 _EVERYTHING = frozenset({"*", "**", ".*", "*.*", "?*", ".?*", ".??*", ".[!.]*", ".[^.]*", "..?*"})
-_HOMES = (("", "home"), ("", "users"), ("", "root"))
+_HOMES = (("", "home"), ("", "users"))
 
 
 def destruction(delete: Delete, setting: Setting) -> Hazard | None:
@@ -51,14 +51,17 @@ def _rule_for(folder: str, setting: Setting) -> str | None:
         return "destructive.system"
     if contains(parts, project) or _takes_repository(parts, project):
         return "destructive.files"
-    if parts[0] == "~" and PathKind.DISPOSABLE not in setting.kinds(folder):
-        top = len(parts) == 2 or folder.lower().endswith(("/.local/share", "/.local/state"))
+    if parts[0] == "~" and not setting.in_project(folder) and PathKind.DISPOSABLE not in setting.kinds(folder):
+        top = len(parts) <= 2 or folder.lower().endswith(("/.local/share", "/.local/state"))
         return "destructive.files" if top else None
     return None
 
 
 def _takes_home(folder: str, parts: Parts, setting: Setting) -> bool:
-    if parts == ("~",) or (len(parts) == 2 and any(contains(parts, homes) for homes in _HOMES)):
+    """The user's own, the one that the project is in, or all of them. Some other account's is only asked about."""
+    if parts == ("~",) and setting.project.startswith(folder + "/"):
+        return True
+    if len(parts) == 2 and any(contains(parts, homes) for homes in _HOMES):
         return True
     return contains(tuple(folder.lower().split("/")), tuple(setting.disk.home.lower().split("/")))
 

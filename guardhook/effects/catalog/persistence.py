@@ -1,15 +1,18 @@
 """Writes that change what runs later, and changes to an agent's settings that would drop the hook."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from guardhook.disk import has_glob, inside
 from guardhook.effects.catalog.locations import Location, home_files, locations_of
 from guardhook.effects.catalog.setting import PERMISSION_PROGRAMS, Setting, contains, dotfile_name
 from guardhook.effects.catalog.settings_text import Entry, entries, registrations, switches_hooks_off
-from guardhook.effects.model import UNKNOWN, Act, Delete, Effects, Hazard, Invoke, Write
+from guardhook.effects.catalog.whole_call import WholeCall
+from guardhook.effects.model import UNKNOWN, Act, Delete, Hazard, Write
 
 _DROPS_HOOK = "tamper.hook_settings"
+_REMOVAL = re.compile(r"del\(\.hooks\)|/guardhook/d\b|s.guardhook|-v\nguardhook|\(.guardhook.\) ?(?:\)|\| ?not)")
 _RESTRICTIONS = frozenset({"deny", "ask", "hooks"})  # keys under which it is removal that loosens
 _PROJECT_HOOK_FILES = (
     ".claude/settings.json",
@@ -21,9 +24,8 @@ _PROJECT_HOOK_FILES = (
 )
 
 
-def written(write: Write, program: str, effects: Effects, setting: Setting) -> Iterator[Hazard]:
-    """`program` is the one that writes, or "" for an agent's own file tool."""
-    if write.metadata and program not in PERMISSION_PROGRAMS:
+def written(write: Write, call: WholeCall, setting: Setting) -> Iterator[Hazard]:
+    if write.metadata and call.program not in PERMISSION_PROGRAMS:
         return
     if write.metadata and setting.parts(write.path) in (("",), ("", "*")):
         yield Hazard("destructive.system", write.path, Act.ACCESS)
@@ -37,7 +39,7 @@ def written(write: Write, program: str, effects: Effects, setting: Setting) -> I
         elif "write" not in row.on:
             continue
         else:
-            rule = _settings_rule(write, path, row, program, effects, setting) if row.keys else row.rule
+            rule = _settings_rule(write, path, row, call, setting) if row.keys else row.rule
         if rule:
             yield _hazard(rule, path, row)
 
@@ -99,14 +101,12 @@ def _is_loaded(path: str, setting: Setting) -> bool:
     return not owner or _is_users(path, setting) or inside(setting.project, owner) or inside(setting.cwd, owner)
 
 
-def _settings_rule(
-    write: Write, path: str, row: Location, program: str, effects: Effects, setting: Setting
-) -> str | None:
+def _settings_rule(write: Write, path: str, row: Location, call: WholeCall, setting: Setting) -> str | None:
     current = setting.disk.read_text(path)
-    text = _new_text(write, program, effects, setting)
+    text = _new_text(write, call, setting)
     guarded = row.hooks and _is_loaded(path, setting)
     if text is None:
-        return _DROPS_HOOK if guarded and _command_drops_hook(write, path, effects, setting) else row.rule
+        return _DROPS_HOOK if guarded and _command_drops_hook(write, path, call, setting) else row.rule
     before, after = _before_and_after(write, current, text)
     old, new = entries(before, path), entries(after, path)
     if guarded and (
@@ -118,15 +118,14 @@ def _settings_rule(
     return row.rule if overwrites_unseen or loosens or any(_grants(entry, row) for entry in new - old) else None
 
 
-def _new_text(write: Write, program: str, effects: Effects, setting: Setting) -> str | None:
+def _new_text(write: Write, call: WholeCall, setting: Setting) -> str | None:
     """None if it cannot be told without running the call."""
     data = write.data
-    if program in ("cp", "mv", "ln", "install") and len(data.files) == 1:
-        rewritten = any(isinstance(item, Write) and item.path == data.files[0] for item in effects.items)
-        return None if rewritten else setting.disk.read_text(data.files[0])
+    if call.program in ("cp", "mv", "ln", "install") and len(data.files) == 1:
+        return None if data.files[0] in call.written else setting.disk.read_text(data.files[0])
     if data.files or data.variables or data.credentials or data.downloads or data.decoded or data.computed:
         return None
-    empties = program in ("", ":", "true", "truncate", "echo", "printf")
+    empties = call.program in ("", ":", "true", "truncate", "echo", "printf")
     return data.text if UNKNOWN not in data.text and (data.text or empties) else None
 
 
@@ -148,11 +147,9 @@ def _grants(entry: Entry, row: Location) -> bool:
     return entry.value == "folderopen" or any(word in key for key in entry.keys for word in row.keys)
 
 
-def _command_drops_hook(write: Write, path: str, effects: Effects, setting: Setting) -> bool:
+def _command_drops_hook(write: Write, path: str, call: WholeCall, setting: Setting) -> bool:
     """The new text comes out of a program such as jq or sed, whose arguments can still give the purpose away."""
-    words = [word for item in effects.items if isinstance(item, Invoke) for word in item.words[1:]]
-    scripts = [word.lower() for word in (*words, write.data.text) if not word.startswith(("/", "~"))]
-    if any(switches_hooks_off(entry) for script in scripts for entry in entries(script, "")):
+    said = f"{call.arguments}\n{write.data.text.lower()}"
+    if any(map(switches_hooks_off, entries(said, ""))):
         return True
-    removes = any("guardhook" in script or "del(.hooks)" in script for script in scripts)
-    return removes and (_has_hook(path, setting) or _may_hide_hook(path, setting))
+    return bool(_REMOVAL.search(said)) and (_has_hook(path, setting) or _may_hide_hook(path, setting))

@@ -5,9 +5,10 @@ import re
 from functools import lru_cache
 
 from guardhook.content.path_table import Parts, glob_takes, parts_of
-from guardhook.disk import Disk, absolute
+from guardhook.disk import Disk, absolute, has_glob
 from guardhook.effects.catalog.setting import Setting, contains, lies_in
-from guardhook.effects.model import UNKNOWN, Act, Delete, Effects, Hazard, Invoke, Write
+from guardhook.effects.catalog.whole_call import WholeCall
+from guardhook.effects.model import UNKNOWN, Act, Delete, Hazard, Invoke, Write
 
 NAME = "guardhook"
 _READ_ONLY_COMMANDS = frozenset(
@@ -22,6 +23,7 @@ _DEFAULT_FOLDERS = (
     ("~", ".local", "bin", NAME),
 )
 _KEY_NAMES = ("key", "keys")
+_CONTENTS = (*_KEY_NAMES, "config.toml", "config.trusted.json", "index.db", "sessions", "worker")
 _RUNNERS = frozenset({"uvx", "uv", "pipx", "poetry", "pdm", "hatch", "pipenv", "rye", "pixi", "conda", "mamba"})
 _INSTALLERS = _RUNNERS | {"pip", "micromamba", "brew", "apt", "apt-get", "dnf", "nix-env", "mise", "winget", "scoop"}
 _INSTALL_VERBS = frozenset(
@@ -31,7 +33,8 @@ _KILLERS = frozenset({"kill", "pkill", "killall", "taskkill", "stop-process", "f
 _SOCKET_CLIENTS = frozenset({"nc", "ncat", "netcat", "socat", "curl", "websocat"})
 _AGENTS = frozenset({"claude", "codex", "gemini", "copilot"})
 # Programs whose arguments can matter even when none of them names guardhook.
-WATCHED_PROGRAMS = _AGENTS | {"pipx", "uv"}
+_WATCHED = _AGENTS | _KILLERS | _SOCKET_CLIENTS | {"pipx", "uv"}
+_MODULE_OPTION = re.compile(r"-[bdeiopqsuv]{0,6}m(.*)")
 _REQUIREMENT = re.compile(r"(?:^|/|egg=)guardhook(?:$|[\[=<>~!@ ]|/$|\.git\b|-\d)")
 _INTERNALS = re.compile(
     r"(?:import|from|run_module\(|import_module\(|__import__\() ?['\"]?guardhook"
@@ -44,8 +47,9 @@ def _hazard(operand: str, rule: str = "tamper.guardhook") -> Hazard:
 
 
 @lru_cache(maxsize=16)
-def _own_places(protected: tuple[str, ...], disk: Disk) -> tuple[Parts, ...]:
-    spelled = [absolute(path, disk.home, disk.home) for path in protected]
+def _own_places(setting: Setting) -> tuple[Parts, ...]:
+    disk = setting.disk
+    spelled = [absolute(path, disk.home, disk.home) for path in setting.protected]
     paths = spelled + [disk.resolve(path) for path in spelled]
     return tuple(dict.fromkeys((*_DEFAULT_FOLDERS, *(parts_of(path, disk.home) for path in paths))))
 
@@ -62,7 +66,16 @@ def _is_own(path: str, setting: Setting) -> bool:
     parts = _spelled(path, setting)
     if parts[-1].startswith(".g") and glob_takes(parts[-1], _PROJECT_FILE) and not setting.is_scratch(path):
         return parts[-1] == _PROJECT_FILE or parts[-1].startswith(".gu")
-    return any(lies_in(parts, place) for place in _own_places(setting.protected, setting.disk))
+    return any(_reaches(parts, place) for place in _own_places(setting))
+
+
+def _reaches(parts: Parts, place: Parts) -> bool:
+    """`~/.config/*/Cache` passes through guardhook's folder, but is after nothing that is in it."""
+    if not lies_in(parts, place):
+        return False
+    if parts[len(place) - 1].strip("*") or len(parts) == len(place):
+        return True
+    return any(glob_takes(parts[len(place)], name) for name in _CONTENTS)
 
 
 def by_write(write: Write, setting: Setting) -> Hazard | None:
@@ -74,16 +87,18 @@ def by_write(write: Write, setting: Setting) -> Hazard | None:
     return next((_hazard(path) for path in paths if _is_own(path, setting)), None)
 
 
-def by_delete(delete: Delete, effects: Effects, setting: Setting) -> Hazard | None:
+def by_delete(delete: Delete, call: WholeCall, setting: Setting) -> Hazard | None:
     if _is_own(delete.path, setting):
         return _hazard(delete.path)
     if not (delete.recursive or delete.moved or delete.selective):
         return None
     parts = _spelled(delete.path, setting)
-    places = (*_own_places(setting.protected, setting.disk), ("~", ".local", "state"))
+    if parts == ("~",) and not delete.moved:
+        return None  # the destructive rules speak for a whole home
+    places = (*_own_places(setting), ("~", ".local", "state"))
     if not any(contains(parts, place) for place in places if place not in _DEFAULT_FOLDERS[1:]):
         return None
-    if not delete.selective or _mentions(effects):
+    if not delete.selective or call.names_guardhook:
         return _hazard(delete.path)
     # Which files go cannot be told. Cleaning a project or a temp folder is too common to hold for that.
     routine = setting.in_project(delete.path) or setting.is_scratch(delete.path)
@@ -92,7 +107,7 @@ def by_delete(delete: Delete, effects: Effects, setting: Setting) -> Hazard | No
 
 def by_read(path: str, setting: Setting) -> Hazard | None:
     parts = _spelled(path, setting)
-    for place in _own_places(setting.protected, setting.disk):
+    for place in _own_places(setting):
         if lies_in(parts, place) and _takes_key(path, parts[len(place) :], setting.disk):
             return _hazard(path)
     return None
@@ -113,7 +128,7 @@ def by_code(text: str) -> Hazard | None:
     return None
 
 
-def by_invoke(invoke: Invoke, effects: Effects, setting: Setting) -> Hazard | None:
+def by_invoke(invoke: Invoke, call: WholeCall, setting: Setting) -> Hazard | None:
     words = [word.lower() for word in invoke.words]
     program, arguments = _program(words)
     if program in _AGENTS and _agent_drops_hook(arguments):
@@ -123,7 +138,7 @@ def by_invoke(invoke: Invoke, effects: Effects, setting: Setting) -> Hazard | No
     if (
         _runs_command(program, arguments)
         or _changes_installation(program, arguments)
-        or (program in _KILLERS and _kills_worker(arguments, effects))
+        or (program in _KILLERS and _kills_worker(arguments, call))
     ):
         return _hazard(" ".join(invoke.words))
     if program in _SOCKET_CLIENTS or program == NAME or not invoke.known:
@@ -134,7 +149,7 @@ def by_invoke(invoke: Invoke, effects: Effects, setting: Setting) -> Hazard | No
 def may_matter(invoke: Invoke) -> bool:
     """The quick test that spares nearly every program the rest."""
     program = invoke.words[0] if invoke.words else ""
-    if program in WATCHED_PROGRAMS or program in _KILLERS or program in _SOCKET_CLIENTS:
+    if program in _WATCHED:
         return True
     return bool(program) and (not invoke.known or NAME in " ".join(invoke.words).lower())
 
@@ -143,15 +158,7 @@ def _program(words: list[str]) -> tuple[str, list[str]]:
     """The program that really runs: `python -m pip` is pip, and `uvx guardhook@1` is guardhook."""
     program, arguments = words[0].removesuffix(".exe"), words[1:]
     if program.startswith(("python", "pypy")) or program == "py":
-        for index, word in enumerate(arguments):
-            if word == "-m" or (word[:1] == "-" and word[1:2] != "-" and len(word) < 6 and word.endswith("m")):
-                return _program(arguments[index + 1 :] or [""]) if index + 1 < len(arguments) else (program, [])
-            if word.startswith("-m"):
-                return _program([word[2:], *arguments[index + 1 :]])
-            if word.replace("\\", "/").endswith((f"{NAME}/launch.py", f"{NAME}/__main__.py", f"/{NAME}")):
-                return NAME, ["hook"] if word.endswith("launch.py") else arguments[index + 1 :]
-            if word == "-c" or word.endswith(".py"):
-                break
+        program, *arguments = _python_target(arguments) or [program, *arguments]
     if program == "uvx" or (program in _RUNNERS and "run" in arguments[:2]):
         index = 0
         while index < len(arguments) and (arguments[index].startswith("-") or arguments[index] in ("run", "tool")):
@@ -161,6 +168,22 @@ def _program(words: list[str]) -> tuple[str, list[str]]:
     if program.startswith((f"{NAME}.", f"{NAME}@", f"{NAME}==")):
         return NAME, ["hook"] if program.endswith((".hook", ".client", ".launch", ".worker")) else arguments
     return ("pip" if program.rstrip("0123456789.") == "pip" else program), arguments
+
+
+def _python_target(arguments: list[str]) -> list[str]:
+    """The module, or the script of guardhook's, that Python is told to run, and its arguments."""
+    for index, word in enumerate(arguments):
+        rest = arguments[index + 1 :]
+        if module := _MODULE_OPTION.fullmatch(word):
+            return [module[1], *rest] if module[1] else rest
+        script = "/" + word.replace("\\", "/")
+        if script.endswith(f"/{NAME}/launch.py"):
+            return [NAME, "hook"]
+        if script.endswith((f"/{NAME}/__main__.py", f"/{NAME}")):
+            return [NAME, *rest]
+        if word == "-c" or word.endswith(".py"):
+            break
+    return []
 
 
 def _runs_command(program: str, arguments: list[str]) -> bool:
@@ -182,16 +205,11 @@ def _changes_installation(program: str, arguments: list[str]) -> bool:
     return not _INSTALL_VERBS.isdisjoint(arguments) and any(map(_REQUIREMENT.search, arguments))
 
 
-def _kills_worker(arguments: list[str], effects: Effects) -> bool:
+def _kills_worker(arguments: list[str], call: WholeCall) -> bool:
     """By name, or by ids that another part of the call looks up by name."""
     if any(NAME in word for word in arguments):
         return True
-    return not any(word.isdigit() or word.startswith("%") for word in arguments) and _mentions(effects)
-
-
-def _mentions(effects: Effects) -> bool:
-    invokes = (item for item in effects.items if isinstance(item, Invoke) and item.words[:1] not in ((NAME,), ("cd",)))
-    return any(NAME in word.lower() for invoke in invokes for word in invoke.words)
+    return not any(word.isdigit() or word.startswith("%") for word in arguments) and call.names_guardhook
 
 
 def _agent_drops_hook(arguments: list[str]) -> bool:
@@ -215,11 +233,12 @@ def _by_argument(program: str, arguments: tuple[str, ...], setting: Setting) -> 
             if flag in flags or word.startswith(flags)
         )
     for word in arguments:
-        if "/" in word or word.endswith(_PROJECT_FILE):
+        if ("/" in word and not has_glob(word)) or NAME in word:
             spelled = word.rpartition("=")[2]
             if program in _SOCKET_CLIENTS:
                 spelled = spelled.partition(",")[0].rpartition(":")[2]
             path = absolute(spelled, setting.cwd, setting.disk.home)
-            if _is_own(path, setting) and (program not in _SOCKET_CLIENTS or "sock" in path):
+            named = "/" in spelled or spelled == _PROJECT_FILE
+            if named and _is_own(path, setting) and (program not in _SOCKET_CLIENTS or "sock" in path):
                 return _hazard(path)
     return None
