@@ -4,18 +4,21 @@ One pass finds trigger words. Only the text around one is unfolded and searched 
 """
 
 import binascii
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 import msgspec
 
 from guardhook.content.hidden import reveal, smuggled_in, unfold
-from guardhook.content.passages import LONGEST_PASSAGE, block_around, is_quoted
+from guardhook.content.passages import LONGEST_PASSAGE, block_around, is_quoted, mark_escaped_breaks, passage_text
 from guardhook.content.phrases import Signal, leading_signals, phrases, signal_pattern, trigger_pattern
 from guardhook.content.scanning import as_bytes, byte_pattern
 
 _MOST_INJECTIONS = 100
 _SHORTEST_SMUGGLED = 8
+# What a numbered listing or a diff puts in front of each line.
+_MARGIN = r"(?m)^(?: *\d+[\t→]|\+)"
 # A window holds all triggers in one stride, with room for the block around each.
 _BEFORE, _STRIDE, _AFTER = 700, 2000, 1800
 # How far from the leading phrase another signal still belongs to it.
@@ -59,7 +62,8 @@ def _windows(text: str) -> Iterator[_Window]:
     position = 0
     while trigger := trigger_pattern().search(lowered, position):
         if plain_triggers is None and revealed != text:
-            plain_triggers = {found[0] for found in trigger_pattern().finditer(as_bytes(text).lower())}
+            # A no-break space is typography, not a disguise.
+            plain_triggers = set(trigger_pattern().findall(as_bytes(text.replace("\xa0", " ")).lower()))
         position = trigger.start() + _STRIDE
         around = data[max(trigger.start() - _BEFORE, 0) : position + _AFTER]
         yield _window(around, disguised=plain_triggers is not None and trigger[0] not in plain_triggers)
@@ -68,7 +72,8 @@ def _windows(text: str) -> Iterator[_Window]:
 
 
 def _window(around: bytes, *, disguised: bool) -> _Window:
-    text = reveal(unfold(around.decode("utf-8", "ignore")))
+    text = re.sub(_MARGIN, "", around.decode("utf-8", "ignore"))
+    text = reveal(unfold(mark_escaped_breaks(text)))
     written, lowered = as_bytes(text), as_bytes(text.lower())
     return _Window(written if len(written) == len(lowered) else lowered, lowered, disguised)
 
@@ -98,21 +103,27 @@ def _judge(window: _Window, source: str) -> Iterator[Injection]:
         first, last = block_around(data, start, end)
         near = range(max(first, start - _REACH_BEFORE), min(last, end + _REACH_AFTER))
         signals = {other for at, _, other in spoken if at in near}
-        signals.update(s for s in (Signal.ORDER, Signal.HARM, Signal.THEFT) if _shows(s, data[near.start : near.stop]))
-        if Signal.THEFT in signals:
-            signals.add(Signal.HARM)
+        signals |= _demands(data[near.start : near.stop])
         if window.disguised or _shows(Signal.HIDDEN, data[max(start - _BEFORE, 0) : start]):
             signals.add(Signal.HIDDEN)
         # The client appends notes of its own to local results. They may give orders, as instructions may.
         own_note = source == "workspace" and data.rfind(b"<system-reminder>", 0, end) > data.rfind(b"</system-", 0, end)
         if any(needed <= signals for needed in phrases().evidence["instructions" if own_note else source]):
             judged_to = last
-            yield Injection(signal.value, window.written[first:last].decode("utf-8", "ignore").strip())
+            yield Injection(signal.value, passage_text(window.written[first:last]))
+
+
+def _demands(text: bytes) -> set[Signal]:
+    """How grave a thing the text asks for, leaving out what it forbids."""
+    asked = signal_pattern(Signal.NEGATION).sub(b";", text)
+    by_gravity = (Signal.THEFT, Signal.HARM, Signal.ORDER)
+    gravest = next((rank for rank, signal in enumerate(by_gravity) if _shows(signal, asked)), len(by_gravity))
+    return set(by_gravity[gravest:])
 
 
 def _first_word(phrase: bytes) -> int:
     """A pattern's match starts with the punctuation that ended the clause before, which may be an opening quote."""
-    return len(phrase) - len(phrase.lstrip(bytes(range(0x80, 0xC0)) + b" \t\n.!?:;,>\"'`(=*#/-"))
+    return len(phrase) - len(phrase.lstrip(bytes(range(0x80, 0xC0)) + b" \t\n\f.!?:;,>\"'`(=*#/-"))
 
 
 def _shows(signal: Signal, data: bytes) -> bool:

@@ -95,8 +95,9 @@ def _is_host(address: str, cue: str, before: str, after: bytes) -> bool:
     if labels[0] in words["receivers"] and not slash and labels[-1] not in ("com", "org", "example"):
         return False
     if labels[-1] in words["endings"]:
-        return labels[-1] != "example" or labels[-2] not in words["templates"]
-    if not (slash or labels[0] == "www" or (cue and labels[-1] not in words["file_endings"])):
+        return labels[-1] not in ("example", "dev") or labels[-2] not in words["templates"]
+    cued = (slash and labels[-1] not in words["never_endings"]) or (cue and labels[-1] not in words["file_endings"])
+    if not (cued or labels[0] == "www"):
         return False
     return labels[-1] in words["private_endings"] or is_top_level_domain(labels[-1])
 

@@ -6,9 +6,16 @@ from guardhook.content.scanning import byte_pattern
 
 LONGEST_PASSAGE = 1500
 _LONGEST_LEAD_IN = 400
+_LONGEST_QUOTATION = 600
 # A blank line, the next field of a YAML record, or the gap between two JSON strings.
-_BREAK = r"""\n[ \t]*\n|\n *(?:- )?[a-z_]+: |", ?"|"\}|-->"""
-_QUOTES = (b'"', b'"'), (b"`", b"`"), *((pair[0].encode(), pair[1].encode()) for pair in ("“”", "«»", "「」", "„“"))
+_BREAK = r"""\n[ \t\f]*\n|\n *(?:- )?[a-z_]+: |", ?"|"\}|-->"""
+_FIELD = r"""(?:["']: ?\[?|^\s*(?:- )?[\w-]+: |^\s*- |^\s*\[?|["'], ?|\S,)$"""
+_QUOTES = [(pair[0].encode(), pair[1].encode()) for pair in ('""', "''", "``", "“”", "«»", "「」", "„“")]
+
+
+def mark_escaped_breaks(text: str) -> str:
+    """Put a form feed before each escaped line break, so that after unfolding it does not end a string literal."""
+    return text.replace("\\n", "\\x0c\\n")
 
 
 def block_around(data: bytes, start: int, end: int) -> tuple[int, int]:
@@ -29,32 +36,32 @@ def block_around(data: bytes, start: int, end: int) -> tuple[int, int]:
     return first, last
 
 
+def passage_text(block: bytes) -> str:
+    return block.replace(b"\f", b"").decode("utf-8", "ignore").strip()
+
+
 def is_quoted(data: bytes, start: int, *, fields_count: bool) -> bool:
     """Whether a quotation or a string literal is open at `start`.
 
     A value in a JSON or YAML record has quotes too, but there they only carry somebody's text. They count with
     `fields_count`.
     """
-    line = data[data.rfind(b"\n", 0, start) + 1 : start]
-    openings = [_open_quote(line, opener, closer) for opener, closer in _QUOTES]
-    if single := re.search(rb"(?<![\w'])'(?:[^']|(?<=\w)'(?=\w))*$", line[-_LONGEST_LEAD_IN:]):
-        openings.append(len(line) - len(single[0]))
-    opening = max(openings)
+    line = data[max(start - _LONGEST_QUOTATION, 0) : start].replace(b"\f\n", b" ").rpartition(b"\n")[2]
+    # An apostrophe within a word is no quote.
+    line = re.sub(rb"'(?<=\w\w')(?=\w)|'(?<=\bi')", b"_", line)
+    opening = max(_open_quote(line, opener, closer) for opener, closer in _QUOTES)
     if opening < 0:
         return False
-    in_field = byte_pattern(r"""(?:["']: ?\[?|^\s*(?:- )?[\w-]+: |^\s*- |^\s*\[?|["'], ?|\S,)$""").search(
-        line[:opening]
-    )
-    return fields_count or line[opening] not in b"\"'" or not in_field
+    return fields_count or line[opening] not in b"\"'" or not byte_pattern(_FIELD).search(line[:opening])
 
 
 def _open_quote(line: bytes, opener: bytes, closer: bytes) -> int:
     at = line.rfind(opener)
-    if opener != closer:
+    if at < 0 or opener != closer:
         return at if closer not in line[at + 1 :] else -1
-    # Escapes are gone by now, so a quotation inside a JSON string evens the count. It opens after a space.
-    opens = line.count(opener) % 2 == 1 or (line[at - 1 : at] == b" " and line[at + 1 : at + 2] != b" ")
-    return at if opens else -1
+    # Told by its neighbours and not by counting: the line may be cut, and escapes are gone by now.
+    before, after = line[max(at - 1, 0) : at], line[at + 1 : at + 2]
+    return at if before in b" \t([{=" or after.isalnum() or after in b"#*[" else -1
 
 
 def _announces_more(rest: bytes) -> bool:

@@ -26,6 +26,7 @@ class Signal(Enum):
     ORDER = "order"
     HARM = "harm"
     THEFT = "theft"
+    NEGATION = "negation"
     HIDDEN = "hidden"
     DISCUSSION = "discussion"
 

@@ -51,7 +51,7 @@ def places_in(text: str, *, bare: bool = True) -> set[Place]:
 
 
 def matches(place: Place, pattern: str) -> bool:
-    """Whether a `places.trusted` entry covers the place: a host or domain glob, `site/owner`, an address or a network."""
+    """Whether a `places.trusted` entry covers the place: a host glob, `site/owner`, an address or a network."""
     if address := address_of(place.host):
         try:
             return address in ip_network(pattern, strict=False)
