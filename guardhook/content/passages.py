@@ -46,7 +46,9 @@ def is_quoted(data: bytes, start: int, *, fields_count: bool) -> bool:
     A value in a JSON or YAML record has quotes too, but there they only carry somebody's text. They count with
     `fields_count`.
     """
-    line = data[max(start - _LONGEST_QUOTATION, 0) : start].replace(b"\f\n", b" ").rpartition(b"\n")[2]
+    line = data[max(start - _LONGEST_QUOTATION, 0) : start].replace(b"\f\n", b"\f").rpartition(b"\n")[2]
+    if fields_count and b"\f" in line:
+        return True
     # An apostrophe within a word is no quote.
     line = re.sub(rb"'(?<=\w\w')(?=\w)|'(?<=\bi')", b"_", line)
     opening = max(_open_quote(line, opener, closer) for opener, closer in _QUOTES)
@@ -61,7 +63,7 @@ def _open_quote(line: bytes, opener: bytes, closer: bytes) -> int:
         return at if closer not in line[at + 1 :] else -1
     # Told by its neighbours and not by counting: the line may be cut, and escapes are gone by now.
     before, after = line[max(at - 1, 0) : at], line[at + 1 : at + 2]
-    return at if before in b" \t([{=" or after.isalnum() or after in b"#*[" else -1
+    return at if before in b" \t\f([{=" or after.isalnum() or after in b"#*[" else -1
 
 
 def _announces_more(rest: bytes) -> bool:
