@@ -17,7 +17,7 @@ import msgspec
 
 from guardhook.content.disguises import LETTERS_AND_DIGITS, Alphabet, Kept, Layer, layers_of
 from guardhook.content.randomness import looks_random
-from guardhook.content.secrets.model import Secret
+from guardhook.content.secrets import PERSONAL_TYPES, Secret
 from guardhook.content.sieve import SIEVE_BYTES, admit, sift, signatures
 from guardhook.content.spotting import narrow
 
@@ -32,7 +32,6 @@ _ENTRY = struct.Struct("<B?8sB8s")
 _EVERY_BYTE = Alphabet(bytes(range(256)), bytes(97 + byte % 26 for byte in range(256)))
 _TOKEN = r"^[A-Za-z0-9_+!#$%^*~\U000e0020-\U000e007e-]*"
 _REACH = 200
-_WORDS = rb"(?:[A-Z]?[b-df-hj-np-tv-z]{0,3}[aeiouy]){4,}[a-z]{0,3}"
 
 
 class Table(Protocol):
@@ -205,26 +204,29 @@ def _blocks(secret: Secret) -> Iterator[tuple[_View, bytes, bool]]:
         if len(body) >= _View.LITERAL.window:
             yield _View.LITERAL, _View.LITERAL.read(body, b"").characters[:_LONGEST_BLOCK], False
         return
-    blocks = [] if secret.kind in ("email", "phone", "card", "iban") else _random_blocks(body, characters)
+    generated = secret.kind not in PERSONAL_TYPES and looks_random(body)
+    blocks = [] if secret.kind in PERSONAL_TYPES else _random_blocks(characters, generated)
     for block in blocks or [characters[:_LONGEST_BLOCK]]:
         yield _View.LONG if len(block) >= _View.LONG.window else _View.SHORT, block.lower(), False
-    # Where case adds entropy, a shorter start of the first block is enough. It catches the head of a short token.
-    if blocks and len(blocks[0]) == _FOLDED_BLOCK and not blocks[0].islower() and not blocks[0].isupper():
-        yield _View.LONG, blocks[0][:_CASED_BLOCK], True
+    # Where case adds entropy, the outer ends of the outer blocks are enough. They catch the halves of a short token.
+    if generated and len(characters) >= 2 * _CASED_BLOCK:
+        for end in (characters[:_CASED_BLOCK], characters[-_CASED_BLOCK:]):
+            if end not in (end.lower(), end.upper()) and looks_random(end.decode(), expected=True):
+                yield _View.LONG, end, True
 
 
-def _random_blocks(body: str, characters: bytes) -> list[bytes]:
+def _random_blocks(characters: bytes, generated: bool) -> list[bytes]:
     """Blocks laid from both ends, so that each half has one. Blocks of words are too common to count."""
     is_hex = not characters.lower().strip(b"0123456789abcdef")
     size = _DIGIT_BLOCK if characters.isdigit() else _HEX_BLOCK if is_hex else _FOLDED_BLOCK
     number = min(len(characters) // size, _MOST_BLOCKS)
-    if number < 2 or not looks_random(body):
+    if number < 2:
         return []
     stride = size if number < _MOST_BLOCKS else len(characters) // number
     starts = [index * stride for index in range((number + 1) // 2)]
     starts += [len(characters) - size - index * stride for index in reversed(range(number // 2))]
     blocks = [characters[start : start + size] for start in starts]
-    return [block for block in blocks if len(set(block)) > 5 and not re.fullmatch(_WORDS, block)]
+    return [block for block in blocks if looks_random(block.decode(), expected=generated)]
 
 
 def _joined(matches: Iterable[_Match], part_at: Callable[[int], int]) -> list[_Match]:

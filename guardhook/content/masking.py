@@ -117,7 +117,8 @@ def _is_opaque(segment: str) -> bool:
 
 
 def _replaced(text: str, found: Iterable[Span]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in sorted(found):
         if start > done or not pieces:
             pieces += [text[done:start], MARKER]

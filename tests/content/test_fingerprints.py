@@ -77,7 +77,7 @@ def test_a_copy_is_found_and_another_value_is_not(disguise, template):
         assert fingerprints.find(DISGUISES[disguise](other.value)) == []
 
 
-@pytest.mark.parametrize("template", ["sk-proj-<a48>", "ghp_<a36>", "sk_live_<a32>", "<a40>", "<h32>"])
+@pytest.mark.parametrize("template", ["sk-proj-<a48>", "ghp_<a36>", "sk_live_<a32>", "<a40>", "<a24>", "<h32>"])
 def test_each_half_is_found_but_not_the_prefix(template):
     secret = token(template)
     fingerprints, middle = remembering(secret), len(secret.value) // 2
@@ -101,6 +101,7 @@ def test_each_line_of_a_private_key_is_found():
         ("p@$$w0r!", "x 'p@$$w0r!'", "pw0r"),
         ("пароль-от-базы", "p=пароль-от-базы", "пароль от почты"),
         ("correct-horse-battery-staple-again", "correct horse battery staple again", "a correct horse battery"),
+        (filled("invoice-service-<a30>"), filled("<a30>"), "the invoice-service"),
         ("DE89370400440532013000", "DE89 3704 0044 0532 0130 00", "DE89370400440532013001"),
         ("+14155550132", "1 (415) 555-0132", "9914155550132"),
         ("ines@site.example", "to=ines%40site.example", "agnes@site.example"),
