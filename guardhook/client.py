@@ -86,7 +86,7 @@ def is_portable(options: dict[str, str]) -> bool:
     return options.get("--config", "").startswith("/") and options.get("--state-dir", "").startswith("/")
 
 
-def converse(state: str, message: object) -> object:
+def converse(state: str, message: "Request | str") -> object:
     """The worker's reply to a message, or None. Raises Late."""
     link = connect(state)
     if link is None:

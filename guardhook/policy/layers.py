@@ -99,7 +99,7 @@ def flatten(table: Mapping[str, Any], parents: Key = ()) -> Iterator[tuple[Key, 
 def _by_rule_id(source: str, rules: dict[str, Any]) -> dict[str, Any]:
     """TOML reads an unquoted `persist.git` as a table, so keys are joined again before globs are expanded."""
     written = {".".join(key): action for key, action in flatten(rules)}
-    actions = {}
+    actions: dict[str, Any] = {}
     for pattern in sorted(written, key=specificity):
         matching = [rule for rule in all_rules() if fnmatchcase(rule, pattern)]
         if not matching:

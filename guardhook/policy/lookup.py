@@ -32,7 +32,8 @@ def tool_policy(policy: Policy, tool: str) -> ToolPolicy:
         table = policy.tools[pattern]
         declared |= {key: value for key, value in asdict(table).items() if value is not None}
         arguments |= table.arguments
-    return ToolPolicy(**declared | {"arguments": arguments})
+    declared["arguments"] = arguments
+    return ToolPolicy(**declared)
 
 
 def distrusts(policy: Policy, tool: str) -> bool | None:

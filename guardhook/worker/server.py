@@ -56,7 +56,7 @@ class Worker:
         used = checked = time.monotonic()
         while not self._retired:
             signal.alarm(limits.AGENT_TIMEOUT_SECONDS)
-            with suppress(OSError, EOFError, ValueError):  # nobody came, or a hook gave up half way
+            with suppress(OSError, EOFError, ValueError, TypeError):  # nobody came, or a hook gave up half way
                 link, _ = self._listener.accept()
                 used = time.monotonic()
                 with link:
