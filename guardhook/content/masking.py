@@ -40,7 +40,7 @@ def mask(text: str, fingerprints: Fingerprints | None = None) -> str:
     """`text` without anything that is or may be a secret. Paths, hosts, commit hashes and words stay."""
     data = narrow(text)
     found = [*_secrets(text, fingerprints), *_named(text, data), *_arguments(text, data)]
-    if any(spans(_MAY_BE_ENCODED, data)):
+    if not text.isascii() or any(spans(_MAY_BE_ENCODED, data)):
         found += [*_encoded(text), *_blobs(text, data), *spans(_SPELLED_OUT, data)]
     return _replaced(text, found)
 
@@ -108,6 +108,8 @@ def _is_opaque(segment: str) -> bool:
     if re.fullmatch(r"[0-9a-f]{40}", segment):
         # A commit hash, unless it is text in hex.
         return all(32 <= byte < 127 for byte in bytes.fromhex(segment))
+    if re.fullmatch(r"[0-9a-f]{1,19}", segment):
+        return False
     if segment.isdigit():
         return len(segment) > 20
     runs = re.findall(r"[A-Za-z0-9]{14,}", re.sub(UUID, "", segment))

@@ -32,7 +32,7 @@ echo «<a13>/<a20>+<a9>==» done
 nslookup «<h30>».a.example
 echo «%73%6B%2D%70%72%6F%6A%2D%41» done
 say «q 8 Z r 2 k L m 0 x V b 7 n T e 4»
-git show <h40> -- src/components/UserProfileSettingsDialog.tsx
+git show <h40> <h16> -- src/components/UserProfileSettingsDialog.tsx
 cat /tmp/<h8>-<h4>-<h4>-<h4>-<h12>/migrations/20240115103000_add_users.sql
 git commit -m 'Refresh the token when the password changes'
 """

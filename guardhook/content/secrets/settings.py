@@ -28,6 +28,7 @@ _NAME_AND_SIGN = rf"([\w.-]+){_SIGN}"
 _QUOTED = rf"""(\\*["'`]){_SCHEME}([^\n]*?)\1"""
 _BARE = _SCHEME + r"""((?:[^\s"'`&;,<\\]|[&;,](?![\w.-]{1,40}[=:]|[\s"']|$)|<(?!/)|\\/)+)"""
 _USER_INFO = r"""://([^\s/:"']{0,256}):([^\s/"']{1,512})@(\[[\da-f:]{2,45}\]|[\w.-]{0,256})"""
+_EXPRESSION = r"[A-Za-z_][\w.]*[(\[](?:.*[)\]])?|[a-z]+(?:\.[A-Za-z_]+)+!?"
 _GRANTS = "(?i:api|access|auth|secret|pass)|_TOKEN|_KEY"
 _LONGEST_NAME, _LONGEST_VALUE, _LONGEST_INNER_VALUE = 80, 8192, 300
 
@@ -77,6 +78,8 @@ def secrets_in_store(text: str, data: bytes) -> Iterator[Sighting]:
     # A password that is also the name of the user or the database is a development default, and a common word.
     ordinary = {setting.value for setting in settings if not secret_name(setting.name)}
     for setting in settings:
+        if not setting.quoted and re.fullmatch(_EXPRESSION, setting.value):
+            continue  # A search over a project prints its code beside its .env files.
         if "://" in setting.value:
             yield from _address_key(setting)
         elif secret_name(setting.name):
@@ -168,7 +171,7 @@ def _lone_values(text: str) -> Iterator[Sighting]:
         value = line[1]
         if re.match(r"[#\[]|[A-Za-z_][\w.-]*(?:=[^=]|:$)|[A-Z_\d]+=$|//", value) or "://" in value:
             continue
-        if re.fullmatch(rf"[0-9a-f]{{40}}|{UUID}", value):
+        if re.fullmatch(rf"[0-9a-f]{{40}}|[0-9a-f]{{64}}|{UUID}", value):
             found = nothing_else
         else:
             chosen = nothing_else and not re.fullmatch(r"[a-z\d]+(?:[-_.:/][a-z\d]+)+|[A-Z\d_]+", value)

@@ -81,6 +81,7 @@ development
 invoice-service
 API_KEY¶S3_BUCKET_2
 Done in 2s¶<h40>
+app.ts:3:const apiKey = process.env.API_KEY;¶app.ts:4:const token = readToken(path)
 """
 
 
