@@ -34,6 +34,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     entry: dict[str, Any] = {}
     command: str = "command"
     windows_command: str = ""
+    runs_powershell: bool = False
     timeout: str = "timeout"
     ticks_per_second: int = 1
     fail_closed: dict[str, Any] = {}
@@ -86,6 +87,8 @@ def settings_files(agent: str, project: Path, environ: Mapping[str, str]) -> lis
 
 def entry_for(agent: str, event: str, line: str) -> Settings:
     layout = layouts()[agent]
+    if os.name == "nt" and layout.runs_powershell and line.startswith('"'):
+        line = f"& {line}"  # to PowerShell, a quoted path alone is only a string
     timing = {layout.timeout: AGENT_TIMEOUT_SECONDS * layout.ticks_per_second}
     return {**layout.entry, layout.command_key: line, **timing, **(layout.fail_closed if event in layout.gates else {})}
 

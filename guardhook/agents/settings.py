@@ -1,4 +1,4 @@
-"""Reads and writes an agent's JSON settings file, leaving it as its owner keeps it."""
+"""Reads and writes an agent's settings file, leaving it as its owner keeps it."""
 
 import json
 import os
@@ -7,6 +7,8 @@ import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from guardhook.errors import GuardError
 
@@ -21,13 +23,15 @@ def read_settings(path: Path) -> Settings:
     """A missing or empty file has no settings."""
     try:
         text = path.read_text(encoding="utf-8-sig")
-        settings = json.loads(text) if text.strip() else {}
+        settings = (tomli if path.suffix == ".toml" else json).loads(text) if text.strip() else {}
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise SettingsError(f"{path} cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomli.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: not valid TOML ({error}). Fix it.") from error
     except json.JSONDecodeError as error:
         place = f"{path}, line {error.lineno}, column {error.colno}"
         raise SettingsError(f"{place}: not valid JSON ({error.msg}). Fix it; comments are not JSON.") from error
