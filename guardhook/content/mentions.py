@@ -17,7 +17,7 @@ _LABEL = r"(?:[a-z0-9_-]|[\xc3-\xd5][\x80-\xbf])+"
 _NAME = rf"{_LABEL}(?:\.{_LABEL})+"
 _PATH = r"""[^\x00-\x20"'`<>()\[\]{}|\\,;\xe2\xe3\xef]*"""
 _AUTHORITY = r"""(?:\[[0-9a-f:.]+\]|\\@|[^\x00-\x20"'`<>()\[\]{}|\\,;/\xe2-\xef])+"""
-_URL = rf"[a-z][a-z0-9+]*://{_AUTHORITY}{_PATH}|@{_NAME}:[a-z~/_]{_PATH}|\b(?:github|gitlab|bitbucket):{_LABEL}/"
+_URL = rf"[a-z][a-z0-9+]*://{_AUTHORITY}(?:/{_PATH})?|@{_NAME}:[a-z~/_]{_PATH}|\b(?:github|gitlab|bitbucket):{_LABEL}/"
 _SPELLED_DOT = r" ?[\[({] ?(?:\.|dot) ?[\])}] ?| dot "
 _PUNCTUATION = ".:!?*_~"
 
