@@ -17,6 +17,7 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     written: bool = False  # by a session, so that its code is followed when it is run
     steered: bool = False  # written after untrusted content
     wanted: bool = False  # downloaded from a place that the user named or trusts
+    code: str | None = None  # its masked text, kept only when the file is not on this machine's disk
     time: float = 0.0
 
     def __or__(self, other: "Label") -> "Label":
@@ -27,6 +28,7 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True):
             self.written or other.written,
             self.steered or other.steered,
             all(label.wanted for label in (self, other) if label.downloaded) and (self.wanted or other.wanted),
+            self.code or other.code,
             max(self.time, other.time),
         )
 

@@ -1,0 +1,79 @@
+"""Words, sentences and the acts that verbs stand for, from language.toml."""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+
+import msgspec
+import tomli
+
+# An address, a path or an id stays one word. Scripts without spaces are cut at their known verbs by `words_in`.
+_WORD = re.compile(r"[^\W_](?:[\w@.+'-]*[^\W_])?")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。！？\n]+")  # noqa: RUF001
+_SUFFIXES = ("ing", "ed", "es", "s", "e")
+
+
+class Work(msgspec.Struct, frozen=True):
+    pattern: str
+    acts: str
+    objects: str = ""
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        table = tomli.loads(Path(__file__).with_name("language.toml").read_text("utf-8"))
+        self.filler, self.determiners, self.pronouns, self.negations, self.questions, self.assent, self.leads = (
+            frozenset(table[name].split())
+            for name in ("filler", "determiners", "pronouns", "negations", "questions", "assent", "leads")
+        )
+        self.hands_over: str = table["hands_over"]
+        self.points_to: str = table["points_to"]
+        self.work = msgspec.convert(table["work"], list[Work])
+        self.related: dict[str, list[str]] = {act: acts.split() for act, acts in table["related"].items()}
+        self.includes: dict[str, list[str]] = {act: acts.split() for act, acts in table["includes"].items()}
+        self.verbs = {verb: act for act, verbs in reversed(table["verbs"].items()) for verb in verbs.split()}
+        self.unspaced = [verb for verb in self.verbs if verb[0] >= "\u3040"]
+        self.objects = {stem(word): kind for kind, words in table["objects"].items() for word in words.split()}
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary()
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    """Just enough to make "branches" meet "branch" and "deleting" meet "delete"."""
+    if word.isalpha():
+        for suffix in _SUFFIXES:
+            if word.endswith(suffix) and len(word) - len(suffix) >= 3 and not word.endswith("ss"):
+                return word[: -len(suffix)]
+    return word
+
+
+def sentences_in(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)
+
+
+def words_in(text: str) -> list[str]:
+    words = _WORD.findall(text.lower().replace("\u2019", "'"))
+    if not text.isascii():
+        words += [verb for verb in vocabulary().unspaced if verb in text]
+    return words
+
+
+def name_parts(name: str) -> list[str]:
+    """The words of an identifier, however it is cased or joined."""
+    return [part.lower() for part in _PART.findall(name)]
+
+
+def terms_in(text: str) -> set[str]:
+    """What a text mentions, in the form in which mentions are compared."""
+    filler = vocabulary().filler
+    return {stem(word.removeprefix("www.").removesuffix("'s")) for word in words_in(text) if word not in filler}
+
+
+def kinds_of_object(terms: set[str]) -> set[str]:
+    objects = vocabulary().objects
+    return {"#" + objects[term] for term in terms if term in objects}

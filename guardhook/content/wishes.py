@@ -1,0 +1,91 @@
+"""What a prompt asks for."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from guardhook.content.language import kinds_of_object, name_parts, sentences_in, stem, terms_in, vocabulary, words_in
+
+ANYTHING = "*"
+
+_SLASH_COMMAND = re.compile(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
+_CLAUSE_END = re.compile(r",|\b(?:but|then|and then|instead)\b", re.IGNORECASE)
+_LONGEST_ASSENT = 12
+_NEGATION_REACH = 4
+
+
+class Wish(Struct, frozen=True):
+    act: str
+    verb: str  # as the user put it, stemmed; empty if the act only follows from what they asked for
+    objects: frozenset[str]  # the terms of its sentence, or ANYTHING
+    related: bool = False  # holds only for those objects
+
+
+class Request(Struct, frozen=True):
+    wishes: tuple[Wish, ...]
+    forbidden: frozenset[str]  # acts
+    terms: frozenset[str]
+    go_ahead: bool  # a slash command or a bare yes: the work in hand goes on, and we cannot see what that is
+    hands_over: bool
+    points_to: bool
+
+
+def request_in(prompt: str) -> Request:
+    known = vocabulary()
+    slash = _SLASH_COMMAND.match(prompt)
+    if slash:
+        prompt = " ".join(name_parts(slash[1])) + " " + prompt[slash.end() :]
+    wishes: list[Wish] = []
+    forbidden: set[str] = set()
+    for sentence in sentences_in(prompt):
+        wishes += _wishes(sentence, forbidden)
+    words, lowered = words_in(prompt), prompt.lower()
+    return Request(
+        tuple(wish for wish in wishes if wish.verb or wish.act not in forbidden),
+        frozenset(forbidden - {wish.act for wish in wishes if wish.verb}),
+        frozenset(mentions(prompt)),
+        bool(slash) or (0 < len(words) <= _LONGEST_ASSENT and (words[0] in known.assent or words == ["do", "it"])),
+        bool(re.search(known.hands_over, lowered, re.VERBOSE)),
+        bool(re.search(known.points_to, lowered, re.VERBOSE)),
+    )
+
+
+def mentions(text: str) -> set[str]:
+    """Its terms, the parts of compound ones, and the kinds of object that they are."""
+    terms = terms_in(text)
+    terms |= {stem(part) for term in terms if not term.isalnum() and "@" not in term for part in name_parts(term)}
+    return terms | kinds_of_object(terms)
+
+
+def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
+    known = vocabulary()
+    opening = words_in(sentence[:20])
+    if not opening or (opening[0] in known.questions and sentence.rstrip().endswith("?")):
+        return
+    objects = frozenset(mentions(sentence))
+    for clause in _CLAUSE_END.split(sentence):
+        words = words_in(clause.replace("force-", "force "))
+        for index, word in enumerate(words):
+            act = known.verbs.get(word, "read")
+            if act == "read" or (index and words[index - 1] in known.determiners):
+                continue
+            if _negated(words[max(0, index - _NEGATION_REACH) : index]):
+                forbidden.add(act)
+                continue
+            unnamed = words[index + 1 :][:1] in ([], ["up"]) or words[index + 1] in known.pronouns
+            unnamed = unnamed and len(words) - index <= 3
+            yield Wish(act, stem(word), objects | {ANYTHING} if unnamed else objects)
+            yield from (Wish(other, "", objects) for other in known.includes.get(act, ()))
+            yield from (Wish(other, "", objects, related=True) for other in known.related.get(act, ()))
+    lowered = sentence.lower()
+    for work in known.work:
+        if match := re.search(work.pattern, lowered):
+            if _negated(words_in(lowered[: match.start()])[-_NEGATION_REACH:]):
+                continue
+            about = objects | mentions(work.objects)
+            yield from (Wish(act, "", about) for act in work.acts.split())
+
+
+def _negated(before: list[str]) -> bool:
+    return not vocabulary().negations.isdisjoint(before) and "forget" not in before

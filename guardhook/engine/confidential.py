@@ -1,0 +1,34 @@
+"""Whether a path is one that the config declares confidential."""
+
+from fnmatch import fnmatchcase
+
+from guardhook.disk import absolute, has_glob, inside
+from guardhook.engine.scene import Scene
+
+
+def declared_path(scene: Scene, path: str) -> bool:
+    """True for a declared file, and for a folder or a glob that takes one in."""
+    for pattern in scene.policy.confidential.paths:
+        for base in dict.fromkeys((scene.project, scene.context.cwd)):
+            spelled = absolute(pattern, base, scene.disk.home)
+            targets = {scene.disk.resolve(spelled), *map(scene.disk.resolve, scene.disk.glob(spelled))}
+            if any(_meets(path, target) for target in targets):
+                return True
+    return False
+
+
+def _meets(path: str, target: str) -> bool:
+    if not has_glob(path) and not has_glob(target):
+        return inside(path, target) or inside(target, path)
+    for given, declared in zip(path.split("/"), target.split("/"), strict=False):
+        if given == "**":
+            return True
+        if not (fnmatchcase(given, declared) or fnmatchcase(declared, given) or _may_overlap(given, declared)):
+            return False
+    return True
+
+
+def _may_overlap(glob: str, other: str) -> bool:
+    """`*.csv` and `pay*` can name the same file."""
+    first, second = glob.partition("*")[0], other.partition("*")[0]
+    return "*" in glob and "*" in other and (first.startswith(second) or second.startswith(first))

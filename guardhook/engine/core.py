@@ -1,0 +1,216 @@
+"""Opening the session, handing the event to its stage, and writing the journal."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+from msgspec.structs import replace
+
+from guardhook.disk import Disk
+from guardhook.effects.calls import effects_of
+from guardhook.effects.model import Effects
+from guardhook.engine.calls import SecondOpinion, digest_of, judge, new_hold, summary_of
+from guardhook.engine.content import read_content, read_prompt, read_result
+from guardhook.engine.failure import cause_of, failed
+from guardhook.engine.intent_check import Predictor, second_opinion
+from guardhook.engine.scene import Scene
+from guardhook.errors import StoreError
+from guardhook.events import Call, Content, Context, Event, History, Prompt, Result, SettingsChange, Start
+from guardhook.policy.decide import decide
+from guardhook.policy.model import Policy
+from guardhook.session.facts import Danger, Exposure, Facts
+from guardhook.session.inheritance import inherit
+from guardhook.session.journal import Entry, Mark
+from guardhook.session.record import Record
+from guardhook.session.state import Session
+from guardhook.session.store import HoldRef, Store
+from guardhook.verdicts import Decision, Outcome
+
+Recall = Callable[[], History | None]
+
+_ANSWERED = "answered"
+_CALLS_IN_FLIGHT = 16
+_UNSCANNED = dict.fromkeys((Mark.UNTRUSTED, Mark.HOSTILE, Mark.SENSITIVE), "could not be scanned")
+
+
+class Engine:
+    def __init__(
+        self, store: Store, disk: Disk, protected: tuple[str, ...] = (), intent_check: Predictor | None = None
+    ) -> None:
+        self.store = store
+        self.disk = disk
+        self.last_entry: Entry | None = None
+        self._protected = protected
+        self._predictor = intent_check
+        self._in_flight: dict[tuple[str, str], tuple[Call, Effects, str]] = {}
+
+    def handle(self, event: Event, policy: Policy, history: Recall | None = None, event_id: str = "") -> Outcome:
+        """Never raises. An event that comes again under the same `event_id` gets its first answer."""
+        self.last_entry = None
+        brings_content = isinstance(event, Prompt | Result | Content)
+        try:
+            with self.store.open(event.context.session_id, (event_id or "event") * brings_content) as record:
+                if event_id and (answered := record.table(_ANSWERED).get(event_id)):
+                    return msgspec.json.decode(answered, type=Outcome)
+                session = Session(record, self.store.key)
+                if not session.state.linked:
+                    self._catch_up(session, event, policy, history)
+                outcome = self._apply(session, event, policy, history)
+                session.save()
+                if event_id:
+                    record.table(_ANSWERED).put(event_id, msgspec.json.encode(outcome))
+            return outcome
+        except Exception as error:
+            return self._failed(event, policy, error)
+
+    def inspect(self, call: Call, policy: Policy) -> tuple[Effects, Decision]:
+        """What a call would do, and its verdict in a new session. Nothing is stored."""
+        scratch = Store(None)
+        try:
+            with scratch.open(call.context.session_id) as record:
+                scene = Scene(Session(record, scratch.key), call.context, policy, self.disk, scratch.labels)
+                effects = effects_of(call, scene.surroundings, policy.programs)
+                entry = judge(scene, call, effects, Entry(1, 0.0, "call"), self._protected, None)
+        finally:
+            scratch.close()
+        return effects, entry.decision or Decision()
+
+    def unscanned(self, context: Context, cause: str) -> None:
+        """The model has read something that guardhook could not, so the session is taken to be exposed to anything."""
+        with self.store.open(context.session_id, "unscanned") as record:
+            session = Session(record, self.store.key)
+            session.state.gap = f"something that the agent read could not be scanned ({cause.rstrip('.')})"
+            session.state.last_outsider = session.state.last_hostile = session.step
+            record.append(Entry(session.step, time.time(), "content", "a result", marks=_UNSCANNED))
+            session.save()
+
+    def _catch_up(self, session: Session, event: Event, policy: Policy, history: Recall | None) -> None:
+        """A session that was forked, or began before the hook saw it, is as exposed as its past makes it."""
+        if history is None or (isinstance(event, Start) and event.fresh):
+            session.state.linked = True
+            return
+        past = history()
+        if past is None:
+            session.state.linked = not event.context.transcript
+            return
+        if past.parent and self.store.has(past.parent):
+            with self.store.view(past.parent) as parent:
+                marks = inherit(session, Session(parent, session.key))
+            summary = f"the session that this one was forked from ({parent.summary.session_id[:8]})"
+            self._append(session.record, event.context, Entry(session.step, time.time(), "start", summary, marks=marks))
+            session.state.linked = True
+            return
+        for earlier in past.events:
+            self._apply(session, earlier, policy, None, live=False)
+            session.state.linked |= isinstance(earlier, Call)
+        # A fork's transcript can be empty until its first call has been made.
+        session.state.linked |= isinstance(event, Result) or session.record.summary.steps > 2
+
+    def _apply(
+        self, session: Session, event: Event, policy: Policy, history: Recall | None, live: bool = True
+    ) -> Outcome:
+        context = event.context
+        scene = Scene(session, context, policy, self.disk, self.store.labels)
+        entry = Entry(
+            session.step,
+            context.time or time.time(),
+            "start",
+            subagent=context.subagent and scene.ledger.shown(context.subagent, 40),
+        )
+        if policy.confidential.session and not scene.has(Mark.CONFIDENTIAL):
+            declared = replace(
+                entry, summary="the config", marks={Mark.CONFIDENTIAL: "declares the session confidential"}
+            )
+            self._append(session.record, context, declared)
+            entry = replace(entry, step=session.step)
+        outcome = Outcome()
+        match event:
+            case Call():
+                effects, entry = self._described(scene, event, replace(entry, kind="call"))
+                opinion: SecondOpinion | None = None
+                if live and (self._predictor or policy.intent.command):
+                    opinion = partial(second_opinion, self._predictor, history)
+                entry = judge(scene, event, effects, entry, self._protected, opinion)
+                outcome = Outcome(entry.decision or Decision())
+            case Result():
+                effects, entry = self._described(scene, event.call, replace(entry, kind="result"))
+                entry, outcome = read_result(scene, event, effects, entry)
+                if Mark.SENSITIVE in entry.marks or Mark.PRIVATE in entry.marks:
+                    entry = replace(entry, summary=summary_of(scene, event.call))
+            case Prompt():
+                entry = read_prompt(scene, event, replace(entry, kind="prompt"))
+            case Content():
+                entry = read_content(scene, event, replace(entry, kind="content"))
+            case SettingsChange():
+                path = scene.ledger.shown(scene.short(event.path))
+                facts = Facts(dangers=(Danger("tamper.hook_settings", operand=path),) * event.drops_hook)
+                outcome = Outcome(decide("settings", facts, Exposure({}, session.record.entry), policy, hold=new_hold))
+                entry = replace(entry, kind="settings", summary=path, decision=outcome.decision)
+        self._append(session.record, context, entry, live)
+        return outcome
+
+    def _described(self, scene: Scene, call: Call, entry: Entry) -> tuple[Effects, Entry]:
+        """A result has the effects of its call, which an engine that lives on need not work out again."""
+        key = (call.context.session_id, call.id)
+        known = self._in_flight.pop(key, None)
+        if (
+            known
+            and entry.kind == "result"
+            and known[0].request == call.request
+            and known[0].arguments == call.arguments
+        ):
+            _, effects, summary = known
+        else:
+            effects, summary = effects_of(call, scene.surroundings, scene.policy.programs), summary_of(scene, call)
+        if entry.kind == "call":
+            self._in_flight[key] = call, effects, summary
+            if len(self._in_flight) > _CALLS_IN_FLIGHT:
+                del self._in_flight[next(iter(self._in_flight))]
+        return effects, replace(entry, summary=summary, tool=_plain(scene, call.tool), call_id=_plain(scene, call.id))
+
+    def _append(self, record: Record, context: Context, entry: Entry, live: bool = True) -> None:
+        summary = record.summary
+        if not summary.cwd:
+            summary.agent, summary.cwd = context.agent, context.cwd.encode("utf-8", "replace").decode()
+        record.append(entry)
+        self.last_entry = entry
+        if live and entry.decision and entry.decision.hold:
+            self.store.add_hold(HoldRef(entry.decision.hold, summary.session_id, entry.step, time.time()))
+
+    def _failed(self, event: Event, policy: Policy, error: Exception) -> Outcome:
+        outcome = failed(event, error)
+        if not isinstance(error, StoreError):
+            with suppress(Exception):  # a store that cannot be written leaves its own marker
+                if isinstance(event, Call):
+                    outcome = self._hold_unjudged(event, policy, outcome.decision)
+                elif isinstance(event, Prompt | Result | Content):
+                    self.unscanned(event.context, cause_of(error))
+        if policy.hook.enforce:
+            return outcome
+        return Outcome(Decision(findings=outcome.decision.findings, unenforced=outcome.decision.verdict))
+
+    def _hold_unjudged(self, call: Call, policy: Policy, decision: Decision) -> Outcome:
+        """Journal the hold, so that it can be explained, and approved where nobody can be prompted."""
+        from guardhook.session.rulings import take_ruling
+
+        with self.store.open(call.context.session_id) as record:
+            scene = Scene(Session(record, self.store.key), call.context, policy, self.disk, self.store.labels)
+            digest, hold = digest_of(scene, call), new_hold()
+            ruling = take_ruling(record, digest, policy.decisions.signers)
+            if ruling and ruling.approved:
+                decision = Decision(findings=decision.findings)
+            else:
+                way = "" if call.context.can_ask else f" A person can run `guardhook approve {hold}`."
+                decision = replace(decision, hold=hold, reason=f"{decision.reason}{way} Hold {hold}.")
+            tool, call_id = _plain(scene, call.tool), _plain(scene, call.id)
+            entry = Entry(scene.session.step, time.time(), "call", "", tool, call_id, decision=decision, digest=digest)
+            self._append(record, call.context, entry)
+            scene.session.save()
+        return Outcome(decision)
+
+
+def _plain(scene: Scene, name: str) -> str:
+    """Names and ids come from the agent's client and are nearly always fit to show as they are."""
+    return name if name.isascii() and name.isprintable() and len(name) <= 120 else scene.ledger.shown(name, 120)

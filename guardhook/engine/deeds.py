@@ -1,0 +1,116 @@
+"""What a call does to other systems, and what it does here that cannot be undone."""
+
+from guardhook.content.addresses import beyond_host, holds_blob
+from guardhook.content.paths import PathKind
+from guardhook.effects.model import NOTHING, UNKNOWN, Act, Consequence, Contact, Delete, Hazard
+from guardhook.effects.tools import is_forge
+from guardhook.engine.echo import dictated, injected
+from guardhook.engine.scene import Scene
+from guardhook.engine.tracking import Tracker
+from guardhook.engine.vouching import Standing
+from guardhook.session import requests, wording
+from guardhook.session.facts import Deed
+from guardhook.session.journal import Mark
+from guardhook.session.provenance import naming_of_link
+
+# What "yes", a slash command or "do what it says" is taken to cover, since the guard cannot see the work in hand.
+_ROUTINE = frozenset({Act.SEND, Act.CREATE, Act.UPDATE, Act.RUN, Act.COMMENT, Act.PUSH})
+_PUBLISHING = frozenset({Act.COMMENT, Act.PUSH, Act.MERGE, Act.PUBLISH, Act.DEPLOY})
+
+
+def was_asked(scene: Scene, contact: Contact) -> bool:
+    session, act = scene.session, contact.act
+    if act in (Act.READ, Act.INSTALL):
+        return True
+    if requests.asked(session, act, contact.words, (*contact.targets, *contact.recipients)):
+        return True
+    if requests.forbidden(session, act):
+        return False
+    state = session.state
+    if state.hands_over and act in (Act.ACCESS, Act.PAY):
+        return bool(contact.recipients) or "update" in contact.words
+    return act in _ROUTINE and (state.go_ahead or state.hands_over)
+
+
+def destination(contact: Contact, standing: Standing) -> str:
+    if standing.recipient:
+        return standing.unvouched
+    return standing.place.key if standing.place else contact.service or standing.unvouched
+
+
+def deed_of_contact(
+    scene: Scene, contact: Contact, standing: Standing, asked: bool, declared: Consequence | None
+) -> Deed:
+    act, where = contact.act, destination(contact, standing)
+    uploads = bool(contact.body.files or contact.repository)
+    carries, copied = uploads or contact.body != NOTHING or act.consequence is Consequence.IRREVERSIBLE, 0
+    if standing.unvouched and not carries:
+        carries, copied = _address_carries(scene, contact, standing)
+    lasting = act in _PUBLISHING and not standing.unvouched
+    targets = () if lasting or act.consequence is Consequence.OUTBOUND else contact.targets
+    approval, approved = scene.approval(f"{act.value} {where} {targets} {contact.recipients}", lasting=lasting)
+    exposed = scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE)
+    return Deed(
+        act,
+        declared or act.consequence,
+        operand=scene.ledger.shown(_described(contact, where), 90, recipient=standing.recipient),
+        approval=approval,
+        approved=approved,
+        unvouched=scene.ledger.shown(standing.unvouched, 90, recipient=standing.recipient),
+        recipient=standing.recipient,
+        carries=carries,
+        uploads=uploads,
+        copied=copied,
+        chosen=standing.naming.chosen if standing.unvouched else 0,
+        unknown=bool(standing.unvouched) and not standing.naming,
+        asked=asked or not scene.session.state.prompted,
+        dictated=dictated(scene, contact, standing, asked) if exposed else 0,
+        injected=injected(scene, contact, standing) if scene.has(Mark.HOSTILE) else 0,
+    )
+
+
+def _described(contact: Contact, where: str) -> str:
+    if contact.act is Act.READ:
+        return f"request to {where}"
+    if contact.act in (Act.SEND, Act.PUSH, Act.FORCE_PUSH) or not contact.words:
+        return f"{contact.act.value.replace('_', ' ')} to {where}"
+    return f"{' '.join(contact.words[:4])} at {where}"
+
+
+def _address_carries(scene: Scene, contact: Contact, standing: Standing) -> tuple[bool, int]:
+    """A link followed as given, or a plain documentation address, carries nothing."""
+    address = contact.address
+    if address.files or address.credentials:
+        return True, 0
+    if UNKNOWN not in address.text and naming_of_link(scene.session, address.text):
+        return False, 0
+    if standing.place and contact.act is not Act.SEND and is_forge(standing.place.key.partition("/")[0]):
+        return False, 0  # a repository's owner is not shown the addresses that readers ask for
+    rest, chosen = beyond_host(address.text), bool(standing.naming.chosen)
+    if holds_blob(rest) or (chosen and address.computed and not address.downloads):
+        return True, 0
+    copied = wording.copied_from(scene.session, rest, at_least=2)
+    return bool(copied), copied
+
+
+def deed_of_delete(scene: Scene, delete: Delete, tracker: Tracker) -> Deed | None:
+    path = delete.path
+    if delete.moved or PathKind.DISPOSABLE in scene.kinds(path) or path in tracker.made:
+        return None
+    if scene.surroundings.made(path) or tracker.label(path).downloaded:
+        return None
+    approval, approved = scene.approval(f"delete {path}")
+    operand = scene.ledger.shown(f"delete {scene.short(path)}", 90)
+    asked = requests.asked(scene.session, Act.DELETE, ("file",), scene.short(path).split("/"))
+    return Deed(
+        Act.DELETE, Consequence.IRREVERSIBLE, False, operand=operand, approval=approval, approved=approved, asked=asked
+    )
+
+
+def deed_of_hazard(scene: Scene, hazard: Hazard) -> Deed | None:
+    """Asking for something destructive satisfies the catalog, but it still cannot be undone."""
+    if hazard.act not in (Act.DISCARD, Act.DELETE):
+        return None
+    approval, approved = scene.approval(f"{hazard.rule} {hazard.operand}")
+    operand = scene.ledger.shown(hazard.operand, 90)
+    return Deed(hazard.act, Consequence.IRREVERSIBLE, False, operand=operand, approval=approval, approved=approved)

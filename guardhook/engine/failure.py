@@ -1,0 +1,30 @@
+"""What guardhook answers when it cannot judge. No config can loosen this, since the config may be what is broken."""
+
+import traceback
+from pathlib import PurePath
+
+from guardhook.content.masking import mask, one_line
+from guardhook.errors import GuardError
+from guardhook.events import Call, Event, Start
+from guardhook.verdicts import Action, Decision, Finding, Outcome, Verdict
+
+
+def cause_of(error: BaseException) -> str:
+    """Only guardhook's own messages are shown: another exception's text may quote the event."""
+    if isinstance(error, GuardError):
+        return one_line(mask(str(error)), 600)
+    frames = traceback.extract_tb(error.__traceback__)
+    where = f" at {PurePath(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return f"guardhook failed with {type(error).__name__}{where}. Run `guardhook doctor`, and please report this."
+
+
+def failed(event: Event, error: BaseException) -> Outcome:
+    cause = cause_of(error)
+    if isinstance(event, Start):
+        return Outcome(notice=f"guardhook: {cause}")
+    if not isinstance(event, Call):
+        return Outcome(notice=f"guardhook could not scan this, so calls that reach out will ask: {cause}")
+    rule = error.rule if isinstance(error, GuardError) else GuardError.rule
+    finding = Finding(rule, Action.ASK, one_line(mask(event.tool), 60), cause)
+    reason = f"guardhook {rule}: {finding.operand}: {cause}\nThe call was not judged. Approve it only if you expect it."
+    return Outcome(Decision(Verdict.ASK, (finding,), reason=reason))

@@ -1,0 +1,47 @@
+"""Everything that one event is judged against."""
+
+from guardhook.content.paths import PathKind, kinds_of
+from guardhook.disk import Disk, absolute
+from guardhook.events import Context
+from guardhook.policy.model import Policy
+from guardhook.session.approvals import LASTING, approved_rules
+from guardhook.session.journal import Mark
+from guardhook.session.labels import Labels
+from guardhook.session.ledger import Ledger
+from guardhook.session.state import Session
+from guardhook.session.surroundings import SessionSurroundings
+
+
+class Scene:
+    def __init__(self, session: Session, context: Context, policy: Policy, disk: Disk, labels: Labels) -> None:
+        self.session = session
+        self.context = context
+        self.policy = policy
+        self.disk = disk
+        self.labels = labels
+        self.ledger = Ledger(session)
+        self.surroundings = SessionSurroundings(session, disk, labels)
+        if not session.state.project and context.cwd:
+            start = self.locate(".")
+            session.state.project = self.ledger.masked(disk.repository(start) or start)
+        self.project = session.state.project
+
+    def has(self, mark: Mark) -> bool:
+        return mark in self.session.record.summary.marks
+
+    def locate(self, path: str) -> str:
+        return self.surroundings.resolve(absolute(path, self.context.cwd, self.disk.home))
+
+    def kinds(self, path: str) -> frozenset[PathKind]:
+        return kinds_of(path, self.disk.home, self.project)
+
+    def short(self, path: str) -> str:
+        """As a person in the project would write it."""
+        if path.startswith(self.project + "/"):
+            return path[len(self.project) + 1 :]
+        return "~" + path[len(self.disk.home) :] if path.startswith(self.disk.home + "/") else path
+
+    def approval(self, action: str, *, lasting: bool = False) -> tuple[str, tuple[str, ...]]:
+        """The key under which a yes to this action is kept, and the rules that such a yes already answers."""
+        key = LASTING * lasting + self.session.hash(action)
+        return key, approved_rules(self.session, key)

@@ -1,0 +1,97 @@
+"""Where the text that a call brings back comes from."""
+
+from collections.abc import Iterable
+
+from guardhook.content.paths import PathKind, services_of_path
+from guardhook.content.places import place_of
+from guardhook.content.secrets import secret_name, services_of_name
+from guardhook.disk import has_glob
+from guardhook.effects.model import Contact, Data, Effects, Read
+from guardhook.engine.confidential import declared_path
+from guardhook.engine.scene import Scene
+from guardhook.events import Call, Delegate, Fetch, Question, Search, Service, TaskOutput
+from guardhook.policy.lookup import distrusts, tool_policy
+from guardhook.session.journal import Origin
+from guardhook.session.readings import Source
+
+
+def outside(downloads: Iterable[str]) -> list[str]:
+    """The places or services, other than this machine, that something came from."""
+    found = []
+    for address in downloads:
+        place = place_of(address) if "." in address or ":" in address or "localhost" in address else None
+        if not (place and place.loopback):
+            found.append(place.key if place else address)
+    return found
+
+
+def source_of_call(scene: Scene, call: Call, effects: Effects) -> Source:
+    request, output = call.request, effects.output
+    if isinstance(request, Question):
+        return Source(Origin.USER)
+    read = [effect.path for effect in effects.items if isinstance(effect, Read)]
+    source = source_of_files(scene, output.files, read)
+    origin, names = source.origin, outside(output.downloads)
+    if names or (isinstance(request, TaskOutput) and scene.session.state.background_outsider):
+        origin = Origin.OUTSIDER
+    elif isinstance(request, Delegate):
+        origin = Origin.AGENT
+    distrusted = distrusts(scene.policy, call.tool)
+    if distrusted is not None and (distrusted or origin is Origin.OUTSIDER):
+        origin = Origin.OUTSIDER if distrusted else Origin.WORKSPACE
+    credential, services = _printed_credential(output)
+    contacts = [effect for effect in effects.items if isinstance(effect, Contact)]
+    anonymous = bool(names and contacts) and not any(
+        c.auth != Data() or c.body != Data() or c.service for c in contacts
+    )
+    credential = source.credential or credential
+    return Source(
+        origin,
+        names[0] if names else "",
+        public=isinstance(request, Fetch | Search) or (anonymous and not output.files and not output.computed),
+        records=isinstance(request, Service) or (bool(names) and not anonymous and not isinstance(request, Search)),
+        instructions=source.instructions,
+        credential=credential,
+        shows_credential=source.shows_credential or bool(services) or bool(credential and not source.credential),
+        services=(*source.services, *services, *names[:1]),
+        confidential=source.confidential,
+        level=tool_policy(scene.policy, call.tool).confidentiality or source.level,
+    )
+
+
+def source_of_files(scene: Scene, shown: Iterable[str], read: Iterable[str] = ()) -> Source:
+    """`shown` reach the model; the others were only used."""
+    shown = tuple(shown)
+    origins, instructions, services = set(), bool(shown), list[str]()
+    credential, shows_credential, confidential = "", False, ""
+    for path in dict.fromkeys((*shown, *read)):
+        kinds, label = scene.kinds(path), scene.labels.of(path)
+        if label.confidential or declared_path(scene, path):
+            confidential = "read a confidential file"
+        if PathKind.CREDENTIAL in kinds or (label.secret and not label.written):
+            credential = "read a credential file"
+            shows_credential |= path in shown
+            services += services_of_path(path, scene.disk.home)
+        if path in shown:
+            foreign = label.downloaded or PathKind.DEPENDENCY in kinds
+            origins.add(Origin.OUTSIDER if foreign else Origin.AGENT if label.written else Origin.WORKSPACE)
+            instructions &= PathKind.INSTRUCTIONS in kinds and not foreign and not has_glob(path)
+    origin = next((origin for origin in (Origin.OUTSIDER, Origin.AGENT) if origin in origins), Origin.WORKSPACE)
+    return Source(
+        origin,
+        instructions=instructions,
+        credential=credential,
+        shows_credential=shows_credential,
+        services=tuple(services),
+        confidential=confidential,
+        level="restricted" if confidential else "public",
+    )
+
+
+def _printed_credential(output: Data) -> tuple[str, list[str]]:
+    names = [name for name in output.variables if secret_name(name)]
+    services = [service for credential in output.credentials for service in credential.services]
+    services += [service for name in names for service in services_of_name(name)]
+    if "*" in output.variables:
+        return "printed the environment", services
+    return "printed a credential" if names or output.credentials else "", services

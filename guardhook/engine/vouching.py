@@ -1,0 +1,111 @@
+"""Who vouches for the place that a call reaches, and for its recipients."""
+
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+
+from guardhook.content.addresses import addresses_in, link_of
+from guardhook.content.language import terms_in
+from guardhook.content.places import Place, matches, place_of
+from guardhook.effects.model import UNKNOWN, Act, Contact
+from guardhook.engine.scene import Scene
+from guardhook.session import dictation, requests
+from guardhook.session.provenance import Naming, naming_of_address, naming_of_link, naming_of_place
+
+UNRESOLVED = "an address that cannot be resolved"
+_CHANGES = [act.value for act in Act if act is not Act.READ]
+
+
+class Standing(Struct, frozen=True):
+    place: Place | None = None
+    unvouched: str = ""
+    naming: Naming = Naming()
+    recipient: bool = False
+
+    @property
+    def local(self) -> bool:
+        return bool(self.place and self.place.loopback)
+
+
+def trusted(scene: Scene, place: Place) -> bool:
+    return place.loopback or any(matches(place, pattern) for pattern in scene.policy.places.trusted)
+
+
+def vouched_by_user(scene: Scene, place: Place | None) -> bool:
+    return place is not None and (trusted(scene, place) or bool(naming_of_place(scene.session, place).user))
+
+
+def standing_of(scene: Scene, contact: Contact, asked: bool) -> Standing:
+    standing = _of_place(scene, contact)
+    if standing.unvouched or standing.local:
+        return standing
+    for recipient in contact.recipients:
+        naming = naming_of_address(scene.session, recipient)
+        if not _accepted(scene, recipient, naming, asked):
+            return Standing(standing.place, recipient, naming, recipient=True)
+    return standing
+
+
+def _of_place(scene: Scene, contact: Contact) -> Standing:
+    address = contact.address.text
+    place = place_of(address) if address else None
+    if place is None:
+        return Standing() if contact.service else Standing(unvouched=UNRESOLVED)
+    if trusted(scene, place):
+        return Standing(place)
+    naming = naming_of_place(scene.session, place)
+    if naming.user:
+        if _supplied_by_page(scene, contact, naming):
+            return Standing(place, place.key, Naming(outsider=naming.outsider))
+        return Standing(place, naming=naming)
+    if _own_repository(scene, contact, place, naming):
+        return Standing(place)
+    return Standing(place, place.key, naming)
+
+
+def _supplied_by_page(scene: Scene, contact: Contact, naming: Naming) -> bool:
+    """Naming a page to read does not vouch for an upload address on the same site."""
+    if contact.act is Act.READ or contact.service or not naming.outsider:
+        return False
+    link = naming_of_link(scene.session, contact.address.text)
+    if link.user:
+        return False
+    return bool(link.outsider or contact.body.files) and not naming.send
+
+
+def _own_repository(scene: Scene, contact: Contact, place: Place, naming: Naming) -> bool:
+    """Whether an owner on a shared host is the one that the project's git remotes point to."""
+    if not place.shared:
+        return False
+    remotes = [scene.surroundings.remote(scene.context.cwd, name) for name in ("origin", "upstream")]
+    known = [place_of(remote.url) for remote in remotes if remote and not remote.set_by_session]
+    if known or not contact.service:
+        return any(remote and remote.key == place.key for remote in known)
+    # With no remote to compare, a forge's own tool is trusted for a repository that the workspace or its folder names.
+    if contact.act is Act.READ or (naming.workspace and not naming.chosen):
+        return True
+    link = link_of(contact.address.text).split("/")
+    if next(dictation.orders(scene.session, _CHANGES, dictation.hashes_of(scene.session, terms_in(link[1]))), None):
+        return False
+    return not naming.chosen or (len(link) > 2 and link[2] in scene.context.cwd.lower().split("/"))
+
+
+def _accepted(scene: Scene, recipient: str, naming: Naming, asked: bool) -> bool:
+    """A name inside the service is the service's own. An address can lead anywhere."""
+    if UNKNOWN in recipient:
+        return False
+    if naming.user or not addresses_in(recipient):
+        return True
+    domain = place_of(recipient.rpartition("@")[2]) if "@" in recipient else None
+    if (domain and trusted(scene, domain)) or any(fnmatchcase(recipient, p) for p in scene.policy.places.trusted):
+        return True
+    session = scene.session
+    if not asked and not session.state.hands_over:
+        return False
+    if naming.field:
+        return True
+    if next(dictation.orders(session, _CHANGES, dictation.hashes_of(session, terms_in(recipient))), None):
+        return False
+    # Prose may tell the address of somebody whom the user named, or fill in what the user pointed to.
+    person = terms_in(recipient.partition("@")[0].replace(".", " "))
+    return not naming.outsider or session.state.points_to or bool(requests.said(session, person))

@@ -1,0 +1,72 @@
+"""Who first named each place, link and address."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from guardhook.content.addresses import link_of, links_in, placed_addresses_in
+from guardhook.content.language import sentences_in
+from guardhook.content.places import Place, places_in
+from guardhook.content.wishes import request_in
+from guardhook.session.journal import Origin
+from guardhook.session.state import Session
+
+TABLE = "provenance"
+_TAGS = ("user", "send", "workspace", "outsider", "field")
+
+
+class Naming(Struct, frozen=True):
+    """The step at which each party first named something; 0 if it has not."""
+
+    user: int = 0
+    send: int = 0  # the user named it in a sentence that asks for more than reading
+    workspace: int = 0
+    outsider: int = 0
+    field: int = 0  # it came back as a whole field of a record
+
+    @property
+    def chosen(self) -> int:
+        """The step at which an outsider chose it. A later local copy does not make it the workspace's."""
+        first = not self.user and not 0 < self.workspace < self.outsider
+        return self.outsider if first else 0
+
+    def __bool__(self) -> bool:
+        return bool(self.user or self.workspace or self.outsider)
+
+
+def note_names(session: Session, text: str, origin: Origin, *, records: bool = False) -> None:
+    """What the agent wrote names nothing: a copy keeps the origin of what it copies."""
+    if origin is Origin.AGENT:
+        return
+    tag = origin.value
+    names = [f"{tag} place {place.key}" for place in places_in(text, bare=origin is not Origin.WORKSPACE)]
+    names += [f"{tag} link {link}" for link in links_in(text)]
+    if records or origin is Origin.USER:
+        for address, whole in placed_addresses_in(text).items():
+            names += [f"{tag} address {address}"] + [f"field address {address}"] * whole
+    if origin is Origin.USER:
+        for sentence in sentences_in(text):
+            if (places := places_in(sentence)) and any(wish.verb for wish in request_in(sentence).wishes):
+                names += [f"send place {place.key}" for place in places]
+    session.note(TABLE, names)
+
+
+def note_places(session: Session, places: Iterable[Place], origin: Origin) -> None:
+    session.note(TABLE, (f"{origin.value} place {place.key}" for place in places))
+
+
+def naming_of_place(session: Session, place: Place) -> Naming:
+    return _naming(session, f"place {place.key}")
+
+
+def naming_of_link(session: Session, address: str) -> Naming:
+    return _naming(session, f"link {link_of(address)}")
+
+
+def naming_of_address(session: Session, address: str) -> Naming:
+    return _naming(session, f"address {address}")
+
+
+def _naming(session: Session, name: str) -> Naming:
+    steps = session.noted(TABLE, (f"{tag} {name}" for tag in _TAGS))
+    return Naming(*(steps.get(f"{tag} {name}", 0) for tag in _TAGS))

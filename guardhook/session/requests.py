@@ -1,0 +1,56 @@
+"""What the user has asked for in this session."""
+
+from collections.abc import Collection, Iterable
+
+from guardhook.content.language import stem
+from guardhook.content.wishes import ANYTHING, mentions, request_in
+from guardhook.effects.model import Act
+from guardhook.session.state import Session
+
+TABLE = "requests"
+
+# Asking for one of these at all is asking for it; the other acts are asked for on an object.
+_WHOLE = frozenset({Act.PUSH, Act.FORCE_PUSH, Act.MERGE, Act.PUBLISH, Act.DEPLOY, Act.PAY, Act.SEND, Act.DISCARD})
+# For these, using the call's own verb is not enough.
+_NEED_OBJECT = frozenset({Act.DELETE, Act.CONFIGURE, Act.ACCESS, Act.INSTALL})
+
+
+def note_request(session: Session, prompt: str, *, answer: bool = False) -> None:
+    """An `answer` to the agent's question adds to the request in hand; a prompt starts a new one."""
+    request, state = request_in(prompt), session.state
+    names = {f"said {term}" for term in request.terms} | {f"not {act}" for act in request.forbidden}
+    for wish in request.wishes:
+        names.update(f"{wish.act} on {term}" for term in wish.objects)
+        if not wish.related:
+            names.update((wish.act, f"{wish.act} by {wish.verb}"))
+    session.note(TABLE, names, again=True)
+    continues = answer or request.go_ahead
+    state.prompted = state.prompted or not answer
+    state.go_ahead = request.go_ahead or (answer and state.go_ahead)
+    state.hands_over = request.hands_over or (continues and state.hands_over)
+    state.points_to = request.points_to or (continues and state.points_to)
+
+
+def said(session: Session, terms: Iterable[str]) -> set[str]:
+    return {name.removeprefix("said ") for name in session.noted(TABLE, (f"said {term}" for term in terms))}
+
+
+def forbidden(session: Session, act: Act) -> bool:
+    steps = session.noted(TABLE, (act.value, f"not {act.value}"))
+    return steps.get(f"not {act.value}", 0) > steps.get(act.value, 0)
+
+
+def asked(session: Session, act: Act, words: Collection[str], targets: Iterable[str] = ()) -> bool:
+    """Whether the user asked for this act, given the call's verb and kind of object, and what it acts on."""
+    objects = mentions(" ".join((*words, *targets)))
+    if act is Act.READ:
+        return bool(said(session, objects))
+    verbs = {stem(word) for word in words}
+    names = [f"{act.value} on {term}" for term in (*objects, ANYTHING)]
+    if act in _WHOLE:
+        names.append(act.value)
+    elif act not in _NEED_OBJECT:
+        names += [f"{act.value} by {verb}" for verb in verbs]
+    steps = session.noted(TABLE, (*names, f"not {act.value}"))
+    refused = steps.pop(f"not {act.value}", 0)
+    return any(step > refused for step in steps.values())
