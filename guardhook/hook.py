@@ -14,9 +14,9 @@ from guardhook import limits
 from guardhook.agents import Agent, Payload, Reply, agent_named
 from guardhook.disk import RealDisk
 from guardhook.engine import Engine
-from guardhook.engine.failure import failed
+from guardhook.engine.failure import cause_of, failed
 from guardhook.errors import ConfigError, GuardError, OverLimit, UnreadableEvent
-from guardhook.events import Call, Context, Event, SettingsChange, Start
+from guardhook.events import Call, Content, Event, Prompt, Result, Start
 from guardhook.policy.config import load_policy
 from guardhook.policy.locations import protected_paths, state_dir
 from guardhook.policy.model import Policy
@@ -88,14 +88,10 @@ def judge(case: Case, store: Store) -> Reply:
 
 
 def refusal(error: Exception) -> Reply:
-    """The reply when not even the kind of event is known. An unexpected error's text could quote a secret."""
+    """The reply when it is not even known what kind of event this is."""
     if isinstance(error, UnreadableEvent):
-        cause = f"cannot read the event: {error}. Check the hook's --agent with `guardhook doctor`"
-    elif isinstance(error, GuardError):
-        cause = f"could not judge the event: {str(error).rstrip('.')}"
-    else:
-        cause = f"failed with {type(error).__name__}. Run `guardhook doctor`, and please report this"
-    return Reply(stderr=f"guardhook {cause}.\n", code=2)
+        return Reply(stderr=f"guardhook cannot read the event: {error}. Run `guardhook doctor`.\n", code=2)
+    return Reply(stderr=f"guardhook could not judge the event: {cause_of(error)}\n", code=2)
 
 
 def _decoded(data: bytes) -> Payload:
@@ -144,15 +140,10 @@ def _engine(case: Case, store: Store) -> Engine:
 
 def _unjudged(case: Case, event: Event, store: Store, error: Exception) -> Outcome:
     """A call is held. Anything else reaches the model unscanned, which the session must remember."""
-    if not isinstance(event, Call | SettingsChange | Start):
-        _leave_exposed(case, event.context, store, error)
-    return failed(event, error)
-
-
-def _leave_exposed(case: Case, context: Context, store: Store, error: Exception) -> None:
-    cause = str(error) if isinstance(error, GuardError) else f"guardhook failed with {type(error).__name__}"
-    with suppress(GuardError):  # the store leaves its own marker when it cannot be written
-        _engine(case, store).unscanned(context, cause)
+    if isinstance(event, Prompt | Result | Content):
+        with suppress(GuardError):  # the store leaves its own marker when it cannot be written
+            _engine(case, store).unscanned(event.context, cause_of(error))
+    return failed(event, error) if case.policy.hook.enforce else Outcome()
 
 
 def _with_broken_config(event: Event, outcome: Outcome, error: ConfigError) -> Outcome:
