@@ -1,6 +1,7 @@
 """Spells a script's effects in one line, as the examples in guardhook/effects/scripts/apis/*.toml do."""
 
 from guardhook.effects.model import UNKNOWN, Contact, Data, Delete, Effects, Hazard, Invoke, Read, Run, Write
+from guardhook.effects.powershell import powershell_effects
 from guardhook.effects.scripts import script_effects
 
 
@@ -31,6 +32,9 @@ def echo_shell(command):
 
 
 def spelled(language, code):
+    if language == "powershell":
+        effects = powershell_effects(code, "/p", Bare(), echo_shell)
+        return spell(Effects(effects.items[1:], effects.output))
     piped = Data(files=("/p/piped",))
     return spell(script_effects(language, code, "/p", Bare(), echo_shell, piped, (Data("first"),)))
 

@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from guardhook.effects.model import NOTHING, Data, Effects, Surroundings, Unparsed
+from guardhook.effects.model import NOTHING, Data, Effects, Surroundings
 from guardhook.effects.scripts.flow import Flow
 from guardhook.effects.scripts.operations import ACTIVE, WEIGHTY
 from guardhook.effects.scripts.table import api_table
-from guardhook.effects.scripts.trace import TooInvolved, Trace
+from guardhook.effects.scripts.trace import Trace
 
 _WORD = re.compile(r"\w+")
-_QUOTED_CHARACTERS = 200
 
 
 def script_effects(
@@ -27,13 +26,7 @@ def script_effects(
     trace = Trace(cwd, surroundings, run_shell, stdin)
     trace.arguments = arguments
     flow = Flow(trace, api_table(language))
-    trace.read_code = lambda text: _read(language, text, flow)
-    try:
-        _read(language, code, flow)
-        flow.finish()
-    except (TooInvolved, RecursionError):
-        trace.add(Unparsed(code[:_QUOTED_CHARACTERS]))
-    return trace.effects()
+    return flow.follow(code, lambda text: _read(language, text, flow))
 
 
 def _read(language: str, code: str, flow: Flow) -> None:
@@ -54,7 +47,7 @@ def _read_python(code: str, flow: Flow) -> None:
     # A newer Python than ours may accept it.
     _read_tokens("python", code, flow)
     if _mentions(code, WEIGHTY):
-        flow.trace.add(Unparsed(code[:_QUOTED_CHARACTERS]))
+        flow.trace.give_up(code)
 
 
 def _read_tokens(language: str, code: str, flow: Flow) -> None:

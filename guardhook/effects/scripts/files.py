@@ -54,6 +54,15 @@ def children(trace: Trace, call: Call) -> Value:
     return join_paths([literal(call.argument(0).text or "."), pattern])
 
 
+def entries(trace: Trace, call: Call) -> Value:
+    """A folder's listing, with a filter and `recurse` given by name."""
+    folder, pattern = call.argument(0), call.option("filter") or call.option("include") or call.argument(1)
+    if "*" in folder.text and not pattern.text:
+        return folder
+    depth = [literal("**")] if call.switched_on("recurse") and pattern.text else []
+    return join_paths([literal(folder.text or "."), *depth, literal(pattern.text or "*")])
+
+
 def descendants(trace: Trace, call: Call) -> Value:
     return join_paths([call.argument(0), literal("**"), call.argument(1)])
 
@@ -68,6 +77,12 @@ def read(trace: Trace, call: Call) -> Value:
     for file in files:
         trace.add(Read(file))
     return Value(Data(UNKNOWN, files=tuple(files)))
+
+
+def search(trace: Trace, call: Call) -> Value:
+    """A pattern, and then a path or the text itself."""
+    searched = call.argument(1)
+    return searched if searched.text.startswith(UNKNOWN) else read(trace, replace(call, arguments=[searched]))
 
 
 def standard_input(trace: Trace, call: Call) -> Value:
@@ -142,7 +157,8 @@ def delete_tree(trace: Trace, call: Call) -> Value:
 def _delete(trace: Trace, target: Value, recursive: bool) -> Value:
     for file in _paths(trace, target):
         # A loop over a listing nearly always has a condition, which is not followed.
-        trace.add(Delete(file, recursive=recursive, selective=not recursive and "*" in file))
+        selective = "*" in file and (not recursive or "/**/" in file or file.endswith("/?*"))
+        trace.add(Delete(file, recursive=recursive, selective=selective))
     return Value()
 
 

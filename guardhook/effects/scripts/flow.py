@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from guardhook.effects.model import NOTHING, Data
+from guardhook.effects.model import NOTHING, Data, Effects
 from guardhook.effects.scripts import files, processes
 from guardhook.effects.scripts.operations import OPERATIONS
 from guardhook.effects.scripts.table import Api, ApiTable
-from guardhook.effects.scripts.trace import Trace
+from guardhook.effects.scripts.trace import TooInvolved, Trace
 from guardhook.effects.scripts.values import Call, Value, blurred, either, joined, sources
 
 _READINGS_OF_A_FUNCTION = 12
@@ -135,10 +135,17 @@ class Flow:
             return Value(blurred(collection.data))
         return collection
 
-    def finish(self) -> None:
-        while self._uncalled:
-            self.call(next(iter(self._uncalled)), [])
+    def follow(self, code: str, read: Callable[[str], object]) -> Effects:
+        """Read a whole script. If it is too involved, what was found so far still counts."""
+        self.trace.read_code = read
+        try:
+            read(code)
+            while self._uncalled:
+                self.call(next(iter(self._uncalled)), [])
+        except (TooInvolved, RecursionError):
+            self.trace.give_up(code)
         processes.note_reverse_shell(self.trace)
+        return self.trace.effects()
 
     def _attribute(self, value: Value) -> Value:
         row = self.table.find(value.name)
@@ -151,6 +158,7 @@ class Flow:
             return Value(blurred(callee.data + given), name=call.name)
         if receiver.connected and method not in ("on", "once", "then", "setEncoding") and not given.text.isdigit():
             files.put(self.trace, receiver, given)
+            given = NOTHING
         elif method in _COLLECTORS and not (method in _WRITERS and files.put(self.trace, receiver, given)):
             self._collect(receiver, call, given)
         if method == "get" and call.argument(0).text in receiver.fields:

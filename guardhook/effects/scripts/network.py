@@ -125,6 +125,12 @@ def request(trace: Trace, call: Call) -> Value:
     return Value(_answer(trace, contact.address), address=contact.address)
 
 
+def upload(trace: Trace, call: Call) -> Value:
+    """The last argument names a file that is sent."""
+    file = trace.path(call.argument(max(len(call.arguments) - 1, 1)))
+    return request(trace, Call("post", None, [call.argument(0)], {"body": Value(Data(UNKNOWN, (file,)))}))
+
+
 def stream_request(trace: Trace, call: Call) -> Value:
     """A request whose body is written to it afterwards."""
     return replace(request(trace, call), connected=True)

@@ -114,19 +114,30 @@ def interpreter(trace: Trace, call: Call) -> Value:
 _INERT: tuple[Operation, ...] = (
     *(same, measure, decode, decode_as, fill, join, split, record, collect, arguments, terminal, show, pour),
     *(interpreter, files.path, files.parent, files.home, files.working_folder, files.temporary, files.change_folder),
-    *(files.listing, files.children, files.descendants, files.standard_input),
+    *(files.listing, files.entries, files.children, files.descendants, files.standard_input),
     *(network.client, network.server, network.set_option, network.authenticate, network.url_part),
 )
 _ACTIVE: tuple[Operation, ...] = (
-    *(module, files.read, files.open_file, files.create, files.write, files.append, files.touch, files.copy),
+    *(
+        module,
+        files.search,
+        files.read,
+        files.open_file,
+        files.create,
+        files.write,
+        files.append,
+        files.touch,
+        files.copy,
+    ),
     *(files.move, files.link, files.archive, files.open_archive, files.pack, processes.run_file),
     *(processes.environment, processes.variable),
 )
 _WEIGHTY: tuple[Operation, ...] = (
     *(files.delete, files.delete_each, files.delete_tree, files.download),
     *(network.request, network.stream_request, network.connect, network.attach, network.datagram),
-    *(network.look_up, network.mail),
+    *(network.look_up, network.mail, network.upload),
     *(processes.shell, processes.spawn, processes.replace_process, processes.evaluate, processes.hand_over),
+    processes.start,
 )
 OPERATIONS = {operation.__name__: operation for operation in (*_INERT, *_ACTIVE, *_WEIGHTY)}
 WEIGHTY = frozenset(operation.__name__ for operation in _WEIGHTY)  # these reach out, destroy or run something

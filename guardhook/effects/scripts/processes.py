@@ -30,6 +30,13 @@ def spawn(trace: Trace, call: Call) -> Value:
     return run_words(trace, words, call)
 
 
+def start(trace: Trace, call: Call) -> Value:
+    """A program, and arguments that are joined into a command line without quoting."""
+    program = call.argument(0).data
+    quoted = replace(program, text=shlex.quote(program.text.replace("\\", "/")))
+    return run_line(trace, joined((quoted, call.argument(1).data), " "), call)
+
+
 def replace_process(trace: Trace, call: Call) -> Value:
     """The `exec` family, where the program's name is given twice."""
     return spawn(trace, replace(call, arguments=call.arguments[1:]))
@@ -85,7 +92,7 @@ def evaluate(trace: Trace, call: Call) -> Value:
         _run_unread(trace, code)
     if code.text.strip(UNKNOWN) and not code.decoded:
         trace.read_code(code.text)
-    return Value(blurred(code))
+    return Value(blurred(replace(code, decoded=False)))
 
 
 def _run_unread(trace: Trace, code: Data) -> Value:

@@ -4,19 +4,16 @@ Anything else is stepped over, with the calls inside it still read, so there is 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from guardhook.effects.model import UNKNOWN
 from guardhook.effects.scripts import files, processes
 from guardhook.effects.scripts.flow import Flow
-from guardhook.effects.scripts.tokens import DIALECTS, Kind, Token, tokenize
+from guardhook.effects.scripts.tokens import DIALECTS, Kind, Token, Tokens, is_sign, split_at, tokenize
 from guardhook.effects.scripts.values import Call, Value, concatenated, derived, either, literal, mapping, sequence
 
-Tokens = Sequence[Token]
-
-_NOISE = {"const", "let", "var", "my", "our", "local", "await", "async", "new", "export", "default", "void"}
 _CONTROL = {"if", "unless", "while", "until", "else", "elsif", "do", "then", "and", "or", "not", "try", "begin", "end"}
 _CONTROL |= {"catch", "finally", "rescue", "ensure", "switch", "case", "when", "throw", "typeof", "in", "of"}
 _ASSIGNMENTS = {"=", "+=", ".=", "||=", "??="}
@@ -46,21 +43,21 @@ class TokenReader:
         current: list[Token] = []
         for index, token in enumerate(tokens):
             following = _at(tokens, index + 1)
-            if _is(token, "\n"):
-                continues = _is(following, *self.dialect.members, "?", ":", "+", "||", "&&") or _is(following, "\n")
-                ends = bool(current) and not continues and (current[-1].kind is not Kind.SIGN or _is(current[-1], "|"))
-            elif not (ends := _is(token, ";")):
-                if token.kind is not Kind.NAME or token.text not in _NOISE or self._is_member(current):
-                    current.append(token)
+            if is_sign(token, "\n"):
+                continues = is_sign(following, *self.dialect.members, "?", ":", "+", "||", "&&") or is_sign(
+                    following, "\n"
+                )
+                ends = (
+                    bool(current) and not continues and (current[-1].kind is not Kind.SIGN or is_sign(current[-1], "|"))
+                )
+            elif not (ends := is_sign(token, ";")):
+                current.append(token)
                 ends = _opens(token, "{") and following.kind is Kind.NAME and _ends_a_head(current)
             if ends and current:
                 yield current
                 current = []
         if current:
             yield current
-
-    def _is_member(self, before: Tokens) -> bool:
-        return bool(before) and _is(before[-1], *self.dialect.members)
 
     def statement(self, tokens: Tokens) -> Value:
         word = tokens[0].text if tokens[0].kind is Kind.NAME else ""
@@ -85,7 +82,7 @@ class TokenReader:
     def _loop(self, tokens: Tokens) -> None:
         """`for (x of xs)`, `foreach ($xs as $x)` and `for my $x (@xs)`."""
         start = 0 if _opens(tokens[0], "(") else 1
-        head = [token for token in tokens[start].inner if token.text not in _NOISE or token.kind is not Kind.NAME]
+        head = list(tokens[start].inner)
         cut = next(
             (i for i, token in enumerate(head) if token.kind is Kind.NAME and token.text in ("of", "in", "as")), -1
         )
@@ -103,7 +100,7 @@ class TokenReader:
 
     def expression(self, tokens: Tokens) -> Value:
         for index, token in enumerate(tokens):
-            if _is(token, "=>") and self.language == "javascript":
+            if is_sign(token, "=>") and self.language == "javascript":
                 head = next((each for each in tokens[:index] if _opens(each, "(")), _at(tokens, index - 1))
                 return self._function(head.inner if head.kind is Kind.GROUP else [head], tokens[index + 1 :])
             if token.kind is Kind.SIGN and token.text in _ASSIGNMENTS and index:
@@ -116,7 +113,7 @@ class TokenReader:
         starts = [index for index, token in enumerate(left) if token.kind is Kind.NAME and token.text in _CONTROL]
         start = starts[-1] + 1 if starts else 0
         start += _opens(_at(left, start), "(") and start + 1 < len(left)
-        bars = [index for index, token in enumerate(left) if _is(token, "|")]
+        bars = [index for index, token in enumerate(left) if is_sign(token, "|")]
         start = max(start, bars[-1] + 1 if bars else 0)
         self._operations(left[:start])
         target, value = left[start:], self.expression(right)
@@ -131,14 +128,14 @@ class TokenReader:
         if not target:
             return
         last = target[-1]
-        if len(target) > 2 and _is(target[-2], *self.dialect.members) and last.kind is Kind.NAME:
+        if len(target) > 2 and is_sign(target[-2], *self.dialect.members) and last.kind is Kind.NAME:
             self.flow.store(self._operations(target[:-2]), last.text, value)
         elif len(target) > 1 and last.kind is Kind.GROUP:
             self.flow.store(self._operations(target[:-1]), self._key(last).text, value)
         elif _opens(last, "{"):
             for part in _split(last.inner, ","):
                 self._bind(part[-1:], self.flow.member(value, part[0].text))
-        elif last.kind is Kind.GROUP or any(_is(token, ",") for token in target):
+        elif last.kind is Kind.GROUP or any(is_sign(token, ",") for token in target):
             for index, part in enumerate(_split(last.inner if last.kind is Kind.GROUP else target, ",")):
                 self._bind(part[-1:], self.flow.index(value, literal(str(index))) if value.items else value)
         elif last.kind is Kind.NAME:
@@ -167,7 +164,7 @@ class TokenReader:
         sign, index = "", 0
         while index < len(tokens):
             token = tokens[index]
-            if _is(token, "|") and (index == 0 or tokens[index - 1].text == "do"):
+            if is_sign(token, "|") and (index == 0 or tokens[index - 1].text == "do"):
                 index = self._block_parameters(tokens, index + 1)
                 result = None
             elif token.kind is Kind.NAME and token.text in _CONTROL:
@@ -199,7 +196,7 @@ class TokenReader:
         return Value() if sign in _COMPARISONS else derived((left, right))
 
     def _block_parameters(self, tokens: Tokens, index: int) -> int:
-        while index < len(tokens) and not _is(tokens[index], "|"):
+        while index < len(tokens) and not is_sign(tokens[index], "|"):
             self._bind([tokens[index]], self.flow.element(self.last))
             index += 1
         return index + 1
@@ -211,7 +208,7 @@ class TokenReader:
         named = tokens[index - 1].kind is Kind.NAME and tokens[index - 1].text not in flow.variables
         while True:
             token, following = _at(tokens, index), _at(tokens, index + 1)
-            is_member = _is(token, *self.dialect.members) and following.kind in (Kind.NAME, Kind.GROUP)
+            is_member = is_sign(token, *self.dialect.members) and following.kind in (Kind.NAME, Kind.GROUP)
             if _opens(token, "("):
                 value = self._call(value, token.inner)
             elif named and self._takes_bare_arguments(value.name, token):
@@ -249,7 +246,9 @@ class TokenReader:
     def _takes_bare_arguments(self, name: str, following: Token) -> bool:
         if not self.dialect.bare_calls or name[:1] in ("", "$", "@", "%") or name in _CONTROL or _is_control(following):
             return False
-        return following.kind not in (Kind.SIGN, Kind.GROUP) or (self.language == "perl" and _is(following, "<", "\\"))
+        return following.kind not in (Kind.SIGN, Kind.GROUP) or (
+            self.language == "perl" and is_sign(following, "<", "\\")
+        )
 
     def _call(self, callee: Value, tokens: Tokens) -> Value:
         if self.language == "perl" and callee.name in ("open", "socket", "opendir"):
@@ -285,9 +284,9 @@ class TokenReader:
     def _arguments(self, tokens: Tokens) -> tuple[list[Value], dict[str, Value]]:
         arguments, options = [], {}
         for part in _split(tokens, ","):
-            part = part[1:] if _is(part[0], ":") and _is(_at(part, 2), "=>") else part
-            by_name = _is(_at(part, 1), ":") or (_is(_at(part, 1), "=>") and self.language != "javascript")
-            if by_name or (self.language == "python" and _is(_at(part, 1), "=")):
+            part = part[1:] if is_sign(part[0], ":") and is_sign(_at(part, 2), "=>") else part
+            by_name = is_sign(_at(part, 1), ":") or (is_sign(_at(part, 1), "=>") and self.language != "javascript")
+            if by_name or (self.language == "python" and is_sign(_at(part, 1), "=")):
                 key = part[0].text if part[0].kind is not Kind.GROUP else f"{UNKNOWN}{len(options)}"
                 options[key] = self.expression(part[2:])
             else:
@@ -298,9 +297,9 @@ class TokenReader:
         token = tokens[index]
         if token.kind is Kind.NAME and token.text in ("function", "sub", "def"):
             return self._definition(tokens, index + 1)
-        if _is(token, ":"):
+        if is_sign(token, ":"):
             return literal(tokens[index + 1].text), index + 2
-        if _is(token, "<"):
+        if is_sign(token, "<"):
             handle = _at(tokens, index + 1)
             return (
                 (self.flow.name(handle.text), index + 3)
@@ -342,14 +341,14 @@ class TokenReader:
         arguments, options = self._arguments(token.inner)
         if token.text == "[" and not options:
             return sequence(arguments)
-        shorthand = [part[-1].text for part in _split(token.inner, ",") if not _is(_at(part, 1), ":", "=>")]
+        shorthand = [part[-1].text for part in _split(token.inner, ",") if not is_sign(_at(part, 1), ":", "=>")]
         for key, value in zip(shorthand, arguments, strict=False):
             options |= value.fields if value.fields and key not in ("headers", "body", "data") else {key: value}
         return mapping(options)
 
     def _parenthesised(self, tokens: Tokens) -> Value:
-        if self.language == "javascript" or any(_is(token, ";") for token in tokens):
-            return self.block([token for token in tokens if not _is(token, "\n")])
+        if self.language == "javascript" or any(is_sign(token, ";") for token in tokens):
+            return self.block([token for token in tokens if not is_sign(token, "\n")])
         arguments, options = self._arguments(tokens)
         return mapping(options) if options else arguments[0] if len(arguments) == 1 else sequence(arguments)
 
@@ -370,10 +369,6 @@ def _at(tokens: Tokens, index: int) -> Token:
     return tokens[index] if 0 <= index < len(tokens) else _END
 
 
-def _is(token: Token, *signs: str) -> bool:
-    return token.kind is Kind.SIGN and token.text in signs
-
-
 def _is_control(token: Token) -> bool:
     return token.kind is Kind.NAME and token.text in _CONTROL
 
@@ -390,25 +385,16 @@ def _ends_a_head(tokens: Tokens) -> bool:
 
 def _is_record(tokens: Tokens) -> bool:
     parts = _split(tokens, ",")
-    return not any(_is(token, ";") for token in tokens) and all(
-        _is(_at(part, 1), ":", "=>") or _is(part[0], "...", ":") or (len(part) == 1 and part[0].kind is Kind.NAME)
+    return not any(is_sign(token, ";") for token in tokens) and all(
+        is_sign(_at(part, 1), ":", "=>")
+        or is_sign(part[0], "...", ":")
+        or (len(part) == 1 and part[0].kind is Kind.NAME)
         for part in parts
     )
 
 
 def _split(tokens: Tokens, separator: str) -> list[list[Token]]:
-    """The non-empty parts, without line breaks and words that change nothing."""
-    parts: list[list[Token]] = [[]]
-    for token in tokens:
-        if _is(token, separator):
-            parts.append([])
-        elif not _is(token, "\n") and (
-            token.kind is not Kind.NAME
-            or token.text not in _NOISE
-            or _is(_at(parts[-1], len(parts[-1]) - 1), ".", "->")
-        ):
-            parts[-1].append(token)
-    return [part for part in parts if part]
+    return split_at([token for token in tokens if not is_sign(token, "\n")], separator)
 
 
 def _unescaped(text: str) -> str:

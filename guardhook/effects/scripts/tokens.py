@@ -1,6 +1,7 @@
 """Cuts JavaScript, Ruby, Perl and PHP into tokens, nested by their brackets. Any text gives some result."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cache
 
@@ -25,6 +26,9 @@ class Token(Struct, frozen=True):
     kind: Kind
     text: str
     inner: "tuple[Token, ...]" = ()
+
+
+Tokens = Sequence[Token]
 
 
 class Dialect(Struct, frozen=True):
@@ -89,6 +93,7 @@ DIALECTS = {
         heredoc=r"<<<['\"]?\w+['\"]?",
     ),
 }
+_NOISE = {"const", "let", "var", "my", "our", "local", "await", "async", "new", "export", "default", "void"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _SIGNS = r"\?->|\.\.\.|[=!]==?|=>|->|::|\?\.|&\.|&&|\|\|=?|\?\?=?|[+.<>]=|[=!]~|<<|[^\s]|\n"
 _PATTERN = re.compile(r"/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,80}\]){1,300}/[a-z]*")
@@ -116,7 +121,8 @@ def tokenize(code: str, language: str) -> tuple[Token, ...]:
             break
         text, position = match.group(), match.end()
         if match.lastgroup == "name":
-            tokens.append(Token(Kind.TEXT if text[0].isdigit() else Kind.NAME, text))
+            if text not in _NOISE or (tokens and is_sign(tokens[-1], *dialect.members)):
+                tokens.append(Token(Kind.TEXT if text[0].isdigit() else Kind.NAME, text))
         elif match.lastgroup == "quote":
             body, position = _delimited(code, match.start())
             tokens.append(Token(dialect.quotes.get(text, Kind.TEXT), body))
@@ -197,3 +203,18 @@ def _heredoc(code: str, opener: str, after: int) -> tuple[Token, int]:
     end = re.compile(rf"^[ \t]*{word}\b", re.MULTILINE).search(code, start)
     body = code[start : end.start() if end else len(code)]
     return Token(Kind.TEXT if "'" in opener else Kind.TEMPLATE, body), end.end() if end else len(code)
+
+
+def is_sign(token: Token, *signs: str) -> bool:
+    return token.kind is Kind.SIGN and token.text in signs
+
+
+def split_at(tokens: Tokens, *signs: str) -> list[list[Token]]:
+    """The parts between the signs, except empty ones."""
+    parts: list[list[Token]] = [[]]
+    for token in tokens:
+        if is_sign(token, *signs):
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return [part for part in parts if part]

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from guardhook import limits
 from guardhook.disk import absolute
-from guardhook.effects.model import NOTHING, UNKNOWN, Data, Effect, Effects, Surroundings
+from guardhook.effects.model import NOTHING, UNKNOWN, Data, Effect, Effects, Surroundings, Unparsed
 from guardhook.effects.scripts.values import Value, joined, sources
 
+_QUOTED_CHARACTERS = 200
 _STEP_CHARACTERS = 200  # what one step costs, so that a single budget bounds both steps and text
 
 
@@ -22,6 +23,7 @@ class Trace:
         self.surroundings = surroundings
         self.run_shell = run_shell
         self.stdin = stdin
+        self.backslashes = False  # they separate folders, on any platform
         self.arguments: tuple[Data, ...] = ()
         self.read_code: Callable[[str], object] = lambda code: None  # for `eval` of text that is known
         self.printed: list[Data] = []
@@ -34,6 +36,12 @@ class Trace:
     def add(self, effect: Effect) -> None:
         self._items[effect] = None
 
+    def give_up(self, code: str) -> None:
+        self.add(Unparsed(code[:_QUOTED_CHARACTERS]))
+
+    def __contains__(self, effect: Effect) -> bool:
+        return effect in self._items
+
     def charge(self, value: Value) -> Value:
         data = value.data
         self._budget -= _STEP_CHARACTERS * (1 + len(data.files) + len(data.variables) + len(data.downloads))
@@ -44,6 +52,7 @@ class Trace:
 
     def path(self, value: Value) -> str:
         text = value.path or value.text
+        text = text.replace("\\", "/") if self.backslashes else text
         if not text or text.startswith(UNKNOWN):
             return text or UNKNOWN
         return self.surroundings.resolve(absolute(text, self.cwd, self.surroundings.home))

@@ -4,7 +4,7 @@ from guardhook.effects.scripts.operations import OPERATIONS
 from guardhook.effects.scripts.table import api_table
 from tests.support.script_effects import spelled
 
-LANGUAGES = ["python", "javascript", "ruby", "perl", "php"]
+LANGUAGES = ["python", "javascript", "ruby", "perl", "php", "powershell"]
 EXAMPLES = [(name, *example) for name in LANGUAGES for row in api_table(name).rows for example in row.examples]
 
 
