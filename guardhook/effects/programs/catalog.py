@@ -2,6 +2,7 @@
 
 import os
 import re
+from fnmatch import fnmatchcase
 from functools import cache
 
 import msgspec
@@ -10,6 +11,7 @@ import tomli
 from guardhook.effects.programs.rows import Program
 
 _TABLES = os.path.join(os.path.dirname(__file__), "tables")
+_GUESSES = 8
 _NAMES = re.compile(r"\nnames = \[([^\]]*)\]")
 
 
@@ -27,6 +29,11 @@ class Programs:
             if table := _index().get(spelling):
                 return rows_in(table)[spelling]
         return None
+
+    def matching(self, pattern: str) -> list[str]:
+        """The programs that a name such as `c?rl` may stand for. A pattern that fits many tells nothing."""
+        names = [name for name in _index() if fnmatchcase(name, pattern)]
+        return names if len(names) <= _GUESSES else []
 
 
 def tables() -> list[str]:

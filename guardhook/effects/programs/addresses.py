@@ -1,0 +1,44 @@
+"""Tells the addresses among a program's arguments from paths and names."""
+
+import re
+
+from guardhook.effects.model import UNKNOWN
+
+_HOST_AND_PATH = re.compile(r"(?:[^/:@\s]+@)?(?:\[[0-9a-fA-F:]+\]|[^/:\s]{2,}|(?=:\w)):")
+_BUCKET = re.compile(r"(?:s3a?|gs|az|azure|r2|b2|oss|cos|ss|abfss?|wasbs?)://")
+_FORGES = {"github": "github.com", "gh": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+
+
+def is_address(text: str) -> bool:
+    """For an argument that may as well be a plain name, such as a database's."""
+    return ("://" in text and not text.startswith(("file:", "sqlite"))) or "host=" in text or text[:1] == UNKNOWN
+
+
+def is_remote_path(text: str) -> bool:
+    """Whether one end of a copy is a URL or `host:path`."""
+    return ":" in text and not text.startswith("file:") and bool(_HOST_AND_PATH.match(text))
+
+
+def is_bucket(text: str) -> bool:
+    return bool(_BUCKET.match(text))
+
+
+def is_loopback(text: str) -> bool:
+    from guardhook.content.places import place_of
+
+    if text.startswith(("/", "unix:")):  # a socket file
+        return True
+    place = place_of(text)
+    return place is not None and place.loopback
+
+
+def package_address(text: str) -> str | None:
+    """Where a package comes from, if not from the index: `git+https://...`, `name @ URL`, `github:owner/name`."""
+    if "://" in text:
+        scheme, _, rest = text.partition("://")
+        scheme = re.split(r"[@+\s=]", scheme)[-1]
+        return None if scheme == "file" else f"{scheme}://{rest}"
+    prefix, colon, rest = text.partition(":")
+    if colon and (forge := _FORGES.get(prefix.rpartition("@")[2])):
+        return f"https://{forge}/{rest.partition('#')[0]}"
+    return text if colon and prefix.startswith("git@") else None

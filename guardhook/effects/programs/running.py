@@ -1,0 +1,126 @@
+"""Code that a program runs: inline, piped in, or in a file."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from guardhook.effects.model import NOTHING, UNKNOWN, Contact, Data, Effect, Effects, Run, Write
+from guardhook.effects.programs.call import Call
+from guardhook.effects.programs.trace import STANDARD_INPUT
+from guardhook.effects.programs.values import COMPUTED, has_origin, joined, transformed, with_text
+
+SHELL = "shell"
+_SCRIPTED = frozenset({"python", "javascript", "ruby", "perl", "php"})
+_BY_SUFFIX = {
+    **dict.fromkeys(("sh", "bash", "zsh", "bats", "command"), SHELL),
+    **dict.fromkeys(("js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"), "javascript"),
+    **{"py": "python", "rb": "ruby", "pl": "perl", "t": "perl", "php": "php", "ps1": "powershell"},
+}
+_SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
+
+
+def run_stream(call: Call, language: str, code: Data) -> Data:
+    """Code that arrives on standard input, or through `<(...)`."""
+    if language == SHELL and code.text[:1] == UNKNOWN and not any("://" in place for place in code.downloads):
+        call.trace.open_shell = True
+    if code.downloads and code.downloads[0].startswith("tcp://"):
+        call.trace.open_shell = True
+    return run_code(call.child(call.words, NOTHING), language, code, call.rest)
+
+
+def run_code(call: Call, language: str, code: Data, arguments: Sequence[Data] = ()) -> Data:
+    """Downloaded text that merely fills a gap in spelled-out code is data, not code."""
+    if not (code.decoded or code.text.lstrip().startswith(UNKNOWN)):
+        return _interpret(call, language, code, arguments)
+    call.trace.add(Run(code))
+    outputs = [follow(call, path, language, arguments) for path in code.files if path not in call.trace.written]
+    if spelled := code.text.lstrip().lstrip(UNKNOWN).strip():
+        outputs.append(_interpret(call, language, with_text(code, spelled), arguments))
+    return joined([*outputs, COMPUTED])
+
+
+def run_file(call: Call, file: Data, language: str | None, arguments: Sequence[Data]) -> Data:
+    trace = call.trace
+    if file.text in STANDARD_INPUT or file.text in trace.pipes:
+        return run_stream(call, language or SHELL, call.read(file))
+    outputs = []
+    for path in trace.paths(file.text, call.cwd):
+        made = trace.written.get(path, NOTHING)
+        trace.add(Run(Data(files=(path,), downloads=made.downloads, decoded=made.decoded)))
+        outputs.append(follow(call, path, language, arguments))
+    return joined(outputs)
+
+
+def follow(call: Call, path: str, language: str | None, arguments: Sequence[Data] = ()) -> Data:
+    """Judge a file's code if a session wrote it. Otherwise it is a filter like any unknown program."""
+    trace = call.trace
+    text = trace.code(path) if path not in trace.scripts else None
+    if not text:
+        return transformed(joined([call.stdin, *filter(has_origin, arguments)]))
+    code = with_text(trace.written.get(path, NOTHING), text)
+    trace.scripts.append(path)
+    try:
+        return _interpret(call, language or _language_of(call, path, text), code, [Data(path), *arguments])
+    finally:
+        trace.scripts.pop()
+
+
+def _language_of(call: Call, path: str, text: str) -> str:
+    if shebang := _SHEBANG.match(text[:200]):
+        row = call.trace.programs.find(shebang[1].rpartition("/")[2])
+        if row and row.language:
+            return row.language
+    _, dot, suffix = path.rpartition("/")[2].rpartition(".")
+    return _BY_SUFFIX.get(suffix, "" if dot and call.name != path.rpartition("/")[2] else SHELL)
+
+
+def _interpret(call: Call, language: str, code: Data, arguments: Sequence[Data]) -> Data:
+    trace = call.trace
+    trace.spend(len(code.text) >> 9)
+    if language == SHELL:
+        return trace.shell(call, code, arguments)
+
+    def run_shell(command: str) -> Effects:
+        with trace.aside() as effects:
+            output = trace.shell(call, with_text(code, command), ())
+        return Effects(tuple(effects), output)
+
+    if language == "powershell":
+        from guardhook.effects.powershell import powershell_effects
+
+        found = powershell_effects(code.text, call.cwd, trace.surroundings, run_shell)
+    elif language in _SCRIPTED:
+        from guardhook.effects.scripts import script_effects
+
+        found = script_effects(language, code.text, call.cwd, trace.surroundings, run_shell, _input(call, arguments))
+    else:
+        return transformed(call.stdin)
+    for effect in found.items:
+        effect = _completed(call, effect, code)
+        trace.store(effect) if isinstance(effect, Write) else trace.add(effect)
+    return transformed(_filled(call, found.output, code))
+
+
+def _input(call: Call, arguments: Sequence[Data]) -> Data:
+    """A script may take its data from its arguments as well as from standard input."""
+    named = [word.text for word in arguments if word.text[:1] != "-" and len(word.text) < 300]
+    secrets = [call.trace.content(name, call.cwd, False) for name in named if call.trace.is_credential(call.path(name))]
+    return joined([call.stdin, *filter(has_origin, arguments), *secrets])
+
+
+def _completed(call: Call, effect: Effect, code: Data) -> Effect:
+    if isinstance(effect, Contact):
+        return replace(effect, address=_filled(call, effect.address, code), body=_filled(call, effect.body, code))
+    if isinstance(effect, Run) and effect.code.text.strip() == UNKNOWN:
+        return replace(effect, code=_filled(call, effect.code, code))
+    return effect
+
+
+def _filled(call: Call, data: Data, code: Data) -> Data:
+    """Add what the shell put into the code's gaps, and into the variables that it reads."""
+    gaps = [code] if UNKNOWN in data.text and UNKNOWN in code.text else []
+    extra = [
+        with_text(value, "") for value in gaps + [call.variables[n] for n in data.variables if n in call.variables]
+    ]
+    return joined([data, *extra])

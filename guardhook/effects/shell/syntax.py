@@ -1,0 +1,94 @@
+"""Parses with tree-sitter, and evens out where its grammar departs from the shell's."""
+
+import re
+import threading
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+_LANGUAGE = Language(tree_sitter_bash.language())
+_parsers = threading.local()
+
+# Valid shell that the grammar rejects, and a spelling with the same effects that it accepts.
+_REPAIRS = (
+    (rb"\\\n", b""),
+    (rb"<>", b">>"),
+    (rb"(^|[;&|(\n]|\bdo |\bthen )( *)\{(?=[^\s{}]*,)", rb"\1\2''{"),
+    (rb"(<<-? ?(['\"]?)\w+\2[^\n;&|]{0,200})(?:;|&(?![&>\d]))(?= *[^\s;])", rb"\1 &&"),
+    (rb"(<<-? ?(['\"]?)\w+\2[^\n;&|]{0,200})[;&] *\n", rb"\1\n"),
+    (rb"(<<-? ?(['\"]?)\w+\2)(?=[|>&])", rb"\1 "),
+    (rb"(\d?>>? ?[^\s<>|;&]+) +(<<< ?(?:\"[^\"]*\"|'[^']*'|[^\s;|&]+))", rb"\2 \1"),
+    (rb"\$(?=[\s|;)/\\.,%^=+:\]}]|$)", rb"\\$"),
+    (rb"(\bfor \w+) *;? *do\b", rb'\1 in "$@"; do'),
+    (rb"\\$", b""),
+)
+_OPERATORS = frozenset({"&&", "||", "|", "|&"})
+_CHAINS = frozenset({"list", "pipeline", "negated_command"})
+_HEREDOC_TAIL = frozenset({"pipeline", "&&", "||"})
+REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
+
+
+class Step:
+    """One command of a list or a pipeline."""
+
+    __slots__ = ("node", "operator", "redirects")
+
+    def __init__(self, operator: str, node: Node | None) -> None:
+        self.operator = operator  # what joins it to the step before
+        self.node = node
+        self.redirects: list[Node] = []
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode("utf-8", "replace")
+
+
+def parse(command: str) -> Node:
+    source = command.encode("utf-8", "replace").replace(b"\0", b"")
+    # The grammar takes a line that starts with a backslash for more words of the line before.
+    root = _parse(re.sub(rb"(?<!\\)\n(?=\\\w)", b"\n ", source) if b"\n\\" in source else source)
+    if not root.has_error:
+        return root
+    for pattern, replacement in _REPAIRS:
+        source, count = re.subn(pattern, replacement, source)
+        if count and not (repaired := _parse(source)).has_error:
+            return repaired
+    return root
+
+
+def _parse(source: bytes) -> Node:
+    if not hasattr(_parsers, "parser"):
+        _parsers.parser = Parser(_LANGUAGE)
+    parser: Parser = _parsers.parser
+    return parser.parse(source).root_node
+
+
+def steps_of(statement: Node) -> list[Step]:
+    """A statement as a flat chain.
+
+    The grammar hangs a redirect on the whole list before it, and puts the rest of a line inside its heredoc.
+    """
+    steps: list[Step] = []
+    operator = ""
+    pending: list[Node | list[Node] | None] = [statement]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list):
+            steps[-1].redirects += item
+            continue
+        kind = item.type if item else ""
+        if item and kind in _CHAINS:
+            pending += reversed(item.children)
+        elif item and kind == "redirected_statement":
+            redirects = [child for child in item.children if child.type in REDIRECTS]
+            for redirect in reversed(redirects):
+                if redirect.type == "heredoc_redirect":
+                    tail = [child for child in redirect.children if child.type in _HEREDOC_TAIL]
+                    pending += reversed(tail + redirect.children_by_field_name("right"))
+            pending += (redirects, item.child_by_field_name("body"))
+        elif kind in _OPERATORS:
+            operator = kind
+        elif kind not in ("!", "comment"):
+            steps.append(Step(operator, item))
+            operator = ""
+    return steps
