@@ -15,7 +15,7 @@ def main() -> None:
 
 
 def _alone(request: "client.Request", late: bool) -> "client.Answer":
-    from guardhook.worker.standalone import decide
+    from guardhook.standalone import decide
 
     return decide(request, late)
 

@@ -32,6 +32,7 @@ INSTALLATION = (__file__, sys.version)
 
 _OPTIONS = ("--agent", "--config", "--state-dir")
 _SOCKET_PATH_BYTES = 100  # sun_path holds 104 on macOS and 108 on Linux
+_PART_BYTES = 64 * 1024
 _SIGKILL = 9
 
 
@@ -66,7 +67,13 @@ def _read_and_answer(arguments: list[str], alone: "Callable[[Request, bool], Ans
     if options is None:
         return b"", b"guardhook's hook line is damaged. Run `guardhook install` again.\n", 2
     environ: dict[bytes, bytes] = {} if sys.platform == "win32" else os.environ  # type: ignore[assignment]
-    request = options, environ, os.urandom(12).hex(), time.monotonic(), sys.stdin.buffer.read(OFFERED_BYTES)
+    request = (
+        options,
+        environ,
+        os.urandom(12).hex(),
+        time.monotonic(),
+        read_up_to(OFFERED_BYTES, lambda size: os.read(0, size)),
+    )
     return answer(request, alone)
 
 
@@ -79,6 +86,15 @@ def answer(request: "Request", alone: "Callable[[Request, bool], Answer]") -> "A
         except Late:
             late = True
     return reply if isinstance(reply, tuple) else alone(request, late)
+
+
+def read_up_to(limit: int, read: "Callable[[int], bytes]") -> bytes:
+    """To the end, or to `limit` bytes. One large buffer would cost more to clear than a usual event does to read."""
+    parts = []
+    while limit and (part := read(min(limit, _PART_BYTES))):
+        parts.append(part)
+        limit -= len(part)
+    return b"".join(parts)
 
 
 def is_portable(options: dict[str, str]) -> bool:
@@ -97,10 +113,7 @@ def converse(state: str, message: "Request | str") -> object:
         link.shutdown(1)
         worker = int.from_bytes(link.recv(PID_BYTES), "big")
         link.settimeout(ANSWER_SECONDS)
-        parts = []
-        while part := link.recv(1 << 16):
-            parts.append(part)
-        return marshal.loads(b"".join(parts))
+        return marshal.loads(read_up_to(sys.maxsize, link.recv))
     except TimeoutError:
         if not worker:
             raise Late from None

@@ -14,7 +14,7 @@ def alone(*handover):  # type: ignore[no-untyped-def]
 
     sys.path.append(package[: -len("/guardhook")])
     site.main()
-    from guardhook.worker.standalone import decide
+    from guardhook.standalone import decide
 
     return decide(*handover)
 

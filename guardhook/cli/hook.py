@@ -18,7 +18,7 @@ def command(agent: str, config: Path | None, state_dir: Path | None) -> None:
 
     The reply is in the agent's hook protocol; no objection prints nothing. Input that is not an event exits 2.
     """
-    from guardhook.worker.standalone import decide
+    from guardhook.standalone import decide
 
     given = {"--agent": agent, "--config": config, "--state-dir": state_dir}
     client.run([word for option, value in given.items() if value for word in (option, str(value))], decide)

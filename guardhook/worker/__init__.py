@@ -1,4 +1,4 @@
-"""The processes around `guardhook.hook`: a warm worker that caches imports and tables, and the hook on its own."""
+"""The warm worker: a process that keeps imports and tables loaded between events."""
 
 from guardhook.worker.control import Status, status, stop
 

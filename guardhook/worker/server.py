@@ -9,6 +9,7 @@ import marshal
 import os
 import signal
 import socket
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -86,20 +87,19 @@ class Worker:
         if self._code.replaced():
             return self._retire()
         link.settimeout(_CHECK_SECONDS)
-        with link.makefile("rb") as incoming:
-            message = incoming.read(_FORKED_BYTES)
-            if len(message) < _FORKED_BYTES:
-                return self._converse(link, pid, message)
-            self._store.close()  # a database connection must not cross a fork
-            if copy := os.fork():
-                return self._copies.add(copy)
-            try:
-                self._listener.close()
-                signal.alarm(limits.AGENT_TIMEOUT_SECONDS)
-                self._converse(link, pid, message + incoming.read())
-                link.shutdown(socket.SHUT_RDWR)  # the hook need not wait while this process is torn down
-            finally:
-                os._exit(0)
+        message = client.read_up_to(_FORKED_BYTES, link.recv)
+        if len(message) < _FORKED_BYTES:
+            return self._converse(link, pid, message)
+        self._store.close()  # a database connection must not cross a fork
+        if copy := os.fork():
+            return self._copies.add(copy)
+        try:
+            self._listener.close()
+            signal.alarm(limits.AGENT_TIMEOUT_SECONDS)
+            self._converse(link, pid, message + client.read_up_to(sys.maxsize, link.recv))
+            link.shutdown(socket.SHUT_RDWR)  # the hook need not wait while this process is torn down
+        finally:
+            os._exit(0)
 
     def _converse(self, link: socket.socket, pid: int, message: bytes) -> None:
         installation, claimed_pid, request = marshal.loads(message)

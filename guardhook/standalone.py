@@ -1,14 +1,14 @@
 """The hook with no worker to answer for it: it decides by itself, under a deadline, then starts one for next time.
 
 Most agents let a call through when their hook dies or times out. So the decision is made in a child process, and if
-that crashes or sticks inside a C library, this one still answers.
+that crashes or sticks inside a C library, this one still answers. The engine is imported after the fork, which is
+cheap only while the process is small.
 """
 
 import gc
 import marshal
 import os
 import signal
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -100,7 +100,7 @@ def _with_the_rest(data: bytes) -> bytes:
     if len(data) < client.OFFERED_BYTES:
         return data
     parts, size = [data], len(data)
-    while part := sys.stdin.buffer.read(_CHUNK_BYTES):
+    while part := client.read_up_to(_CHUNK_BYTES, lambda size: os.read(0, size)):
         if size > limits.EVENT_BYTES + 2 * _CHUNK_BYTES:
             size -= len(parts.pop(-2))
         parts.append(part)
