@@ -2,7 +2,7 @@
 # The Claude Code plugin's hook: hands each event to the installed guardhook.
 
 # With the hook in settings as well, every event would be judged twice.
-registered='"command"[[:space:]]*:[[:space:]]*"[^#]*guardhook(/launch\.py[^[:space:]]* --agent|[^[:space:]]* hook)'
+registered='"command"[[:space:]]*:[[:space:]]*"([^"\\]|\\.)*guardhook(/launch\.py[^ ]* --agent|[^ ]* hook)'
 for settings in "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json" \
     "$CLAUDE_PROJECT_DIR/.claude/settings.json" "$CLAUDE_PROJECT_DIR/.claude/settings.local.json"; do
     if [ -f "$settings" ] && grep -Eq "$registered" "$settings" && grep -q '"PreToolUse"' "$settings"; then

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import click
 import msgspec
-from rich.console import Group
 
 from guardhook import worker
 from guardhook.agents import AGENT_NAMES
@@ -125,8 +124,9 @@ def _show(checks: list[Check], problems: int) -> None:
     out = console()
     rows = []
     for check in checks:
-        fix = [plain(f"Fix: {check.fix}", "command")] if check.fix else []
-        rows.append((plain(_LABELS[check.level], check.level), plain(check.subject), Group(plain(check.text), *fix)))
+        rows.append((plain(_LABELS[check.level], check.level), plain(check.subject), plain(check.text)))
+        if check.fix:
+            rows.append((plain(""), plain(""), plain(f"Fix: {check.fix}", "command")))
     out.print(grid(*rows, indent=0))
     if problems:
         out.print(f"\nNot protected: {counted(problems, 'problem')}.", style="problem")
