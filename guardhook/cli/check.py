@@ -13,7 +13,7 @@ from guardhook.agents.claude import request_of
 from guardhook.cli.options import config_option, json_option, preset_option, print_json, state_dir_option
 from guardhook.cli.rows import decision_fields
 from guardhook.cli.terminal import console, grid
-from guardhook.cli.timeline import finding_line, verdict_label
+from guardhook.cli.timeline import findings_grid, verdict_label
 from guardhook.content.fingerprints import Fingerprints
 from guardhook.content.masking import mask, one_line
 from guardhook.content.secrets import find_secrets
@@ -62,14 +62,16 @@ def command(
         effects, decision = engine.inspect(call, policy)
         rows = [(verb, one_line(mask(text, known).replace(UNKNOWN, "<?>"), 500)) for verb, text in describe(effects)]
     if as_json:
-        print_json({**decision_fields(decision), "effects": [{"effect": verb, "text": text} for verb, text in rows]})
+        fields = decision_fields(decision)
+        del fields["reason"]  # it names a hold, and none is stored
+        print_json({**fields, "effects": [{"effect": verb, "text": text} for verb, text in rows]})
         return
     out = console()
     out.print("Effects", style="heading")
     out.print(grid(*((Text(verb, "mark"), text) for verb, text in rows)) if rows else "  none")
     out.print(Text.assemble(("\nVerdict", "heading"), "  ", verdict_label(decision)))
     if decision.findings:
-        out.print(grid(*((finding_line(finding),) for finding in decision.findings)))
+        out.print(findings_grid(decision))
 
 
 def describe(effects: Effects) -> list[tuple[str, str]]:

@@ -8,12 +8,13 @@ from rich.text import Text
 
 from guardhook.cli.keyring import open_key
 from guardhook.cli.stored import find_hold, held_entry, open_store
-from guardhook.cli.terminal import console, grid, plain
-from guardhook.cli.timeline import finding_line, what_happened
+from guardhook.cli.terminal import console, plain
+from guardhook.cli.timeline import findings_grid, what_happened
 from guardhook.content.masking import mask, one_line
 from guardhook.errors import GuardError
 from guardhook.policy.config import load_policy
 from guardhook.session.rulings import make_ruling
+from guardhook.verdicts import Decision
 
 _REASON_CHARACTERS = 500
 
@@ -29,8 +30,7 @@ def decide(
     if signers and not sign:
         raise GuardError(f"the config counts only decisions signed by {', '.join(signers)}. Add --sign KEY.")
     out = console()
-    findings = entry.decision.findings if entry.decision else ()
-    out.print(what_happened(entry), grid(*((finding_line(finding),) for finding in findings)))
+    out.print(what_happened(entry), findings_grid(entry.decision or Decision()))
     # A passphrase is asked for before the session is locked, since the agent's hooks wait on that lock.
     who, key = open_key(sign, config, signers) if sign else (_user(), None)
     with store.open(hold.session_id) as record:

@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 from guardhook.cli.options import config_option, json_option, print_json, state_dir_option
-from guardhook.cli.rows import arming_steps, audit_fields, is_held
+from guardhook.cli.remedies import remedy_tables, toml_lines
+from guardhook.cli.rows import arming_steps, audit_fields, contribution, is_held
 from guardhook.cli.stored import complete_hold, held_entry, open_store, require_one, short_id
 from guardhook.cli.terminal import Row, console, grid, local_time, plain, tilde
 from guardhook.cli.timeline import Timelines, finding_line, verdict_label, what_happened
@@ -17,7 +18,7 @@ from guardhook.policy.locations import default_config
 from guardhook.session.journal import Entry
 from guardhook.session.record import Record
 from guardhook.session.rulings import rulings_of, standing_ruling
-from guardhook.verdicts import Action, Decision, Verdict
+from guardhook.verdicts import Decision, Verdict
 
 
 @click.command()
@@ -65,24 +66,19 @@ def show_hold(out: Console, record: Record, entry: Entry, config: Path | None) -
     out.print(grid(*_chain(record, entry, decision)))
     out.print("\nHow to proceed", style="heading")
     out.print(grid(*_ways_forward(record, entry, decision)))
-    remedies = [finding.remedy for finding in decision.findings if finding.action.strictness > Action.LOG.strictness]
-    if remedies and all(remedies):
-        out.print(
-            Text.assemble(
-                "\n  To allow such calls from now on, add to ", plain(tilde(config or default_config())), ":"
-            ),
-            soft_wrap=True,
-        )
-        for remedy in dict.fromkeys(remedies):
-            out.print(Text("    ") + plain(remedy, "command"), soft_wrap=True)  # unbroken, so that it can be pasted
+    if tables := remedy_tables(decision.findings):
+        aim = "To turn the rule off for all calls" if ("rules",) in tables else "To allow it from now on"
+        out.line()
+        out.print(plain(f"  {aim}, set in {tilde(config or default_config())}:"), soft_wrap=True)
+        for line in toml_lines(tables):
+            out.print(plain(f"    {line}", "command"), soft_wrap=True)  # unbroken, so that it can be pasted
 
 
 def _chain(record: Record, entry: Entry, decision: Decision) -> Iterator[Row]:
     for step, reasons in arming_steps(entry).items():
         if source := record.entry(step):
             yield Text(f"step {step}", "quiet"), what_happened(source)
-        for reason in reasons:
-            yield "", plain(reason, "mark")
+            yield from (("", plain(contribution(source, reason), "mark")) for reason in reasons)
     yield Text(f"step {entry.step}", "quiet"), what_happened(entry)
     own = (link.text for finding in decision.findings for link in finding.evidence if not 0 < link.step < entry.step)
     for reason in dict.fromkeys(own):

@@ -81,7 +81,10 @@ def _print_recorded(played: Playback, events: Iterator[Event]) -> None:
         outcome = played.handle(event)
         if isinstance(event, Call):
             entry = played.engine.last_entry or Entry(0, 0.0, "call", tool=event.tool)
-            print_json(call_fields(event.context.session_id, replace(entry, call_id=event.id), outcome.decision))
+            decision = outcome.decision
+            if decision.hold:  # a random id that no store knows
+                decision = replace(decision, reason=decision.reason.replace(decision.hold, "HOLD"))
+            print_json(call_fields(event.context.session_id, replace(entry, call_id=event.id), decision))
 
 
 def _print_stored(session_id: str, steps: Iterator[tuple[Entry, Decision | None]]) -> None:

@@ -3,9 +3,10 @@
 from datetime import datetime, timezone
 from typing import Any
 
+from guardhook.session.facts import Exposure
 from guardhook.session.journal import Entry
 from guardhook.session.record import Record
-from guardhook.verdicts import Decision, Verdict
+from guardhook.verdicts import Decision, Finding, Verdict
 
 
 def judged(decision: Decision) -> Verdict:
@@ -26,6 +27,10 @@ def event_name(entry: Entry) -> str:
     return entry.tool or entry.kind.capitalize()
 
 
+def finding_text(finding: Finding) -> str:
+    return f"{finding.operand}: {finding.cause}" if finding.operand else finding.cause
+
+
 def rules_of(decision: Decision) -> list[str]:
     return list(dict.fromkeys(finding.rule for finding in decision.findings))
 
@@ -38,6 +43,11 @@ def arming_steps(entry: Entry) -> dict[int, list[str]]:
             if 0 < link.step < entry.step:
                 steps.setdefault(link.step, {})[link.text] = None
     return {step: list(steps[step]) for step in sorted(steps)}
+
+
+def contribution(source: Entry, evidence: str) -> str:
+    """Evidence without the name of its source, for where the source is shown beside it."""
+    return evidence.removeprefix(Exposure({}, lambda step: source).source(source.step)).strip()
 
 
 def iso_time(time: float) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from guardhook.cli.rows import event_name, is_held, judged, rules_of, verdict_word
+from guardhook.cli.rows import event_name, finding_text, is_held, judged, rules_of, verdict_word
 from guardhook.cli.stored import short_id
-from guardhook.cli.terminal import Row, console, counted, grid, local_time, plain
+from guardhook.cli.terminal import Grid, Row, console, counted, grid, local_time, plain
 from guardhook.session.journal import Entry, Mark, Summary
 from guardhook.verdicts import Decision, Finding, Verdict
 
@@ -24,8 +24,11 @@ def verdict_label(decision: Decision) -> Text:
 
 
 def finding_line(finding: Finding) -> Text:
-    operand = (plain(finding.operand), ": ") if finding.operand else ()
-    return Text.assemble((finding.rule, finding.action.value), " ", *operand, plain(finding.cause))
+    return Text.assemble((finding.rule, finding.action.value), "  ", plain(finding_text(finding)))
+
+
+def findings_grid(decision: Decision) -> Grid:
+    return grid(*((Text(each.rule, each.action.value), plain(finding_text(each))) for each in decision.findings))
 
 
 class Timelines:
@@ -69,7 +72,7 @@ class Timelines:
             marks = {mark: why for mark, why in entry.marks.items() if mark not in seen or entry.step in cited}
             seen.update(marks)
             notable = marks or entry.step in cited or (decision and (decision.findings or _changed(entry, decision)))
-            if not (notable or (self._everything and entry.kind in ("call", "prompt"))):
+            if not (notable or (self._everything and entry.kind == "call")):
                 continue
             label = verdict_label(decision) if decision else Text("read" if entry.kind == "result" else "", "quiet")
             yield Text(str(entry.step), "quiet", justify="right"), label, what_happened(entry, 200)
@@ -101,7 +104,7 @@ def _changed(entry: Entry, decision: Decision) -> bool:
 
 def _details(entry: Entry, decision: Decision | None, marks: dict[Mark, str], stored: bool) -> Iterator[Text]:
     for mark, why in marks.items():
-        yield Text.assemble((mark.value, "mark"), " ", plain(why))
+        yield Text.assemble((mark.value, "mark"), "  ", plain(why))
     if decision is None:
         return
     yield from map(finding_line, decision.findings)

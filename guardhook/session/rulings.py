@@ -43,8 +43,10 @@ def make_ruling(record: Record, held: Entry, approved: bool, reason: str, who: s
     decision = held.decision
     if decision is None or held.kind != "call" or not held.digest or decision.verdict is Verdict.ALLOW:
         raise GuardError("no call waits on this hold. `guardhook explain` shows what it is and how to proceed.")
-    if approved and decision.verdict is Verdict.DENY:
-        raise GuardError(f"a deny cannot be approved. `guardhook explain {decision.hold}` shows how to proceed.")
+    if decision.verdict is Verdict.DENY:
+        raise GuardError(
+            f"a deny cannot be approved or declined. `guardhook explain {decision.hold}` shows how to proceed."
+        )
     when = datetime.now(timezone.utc).isoformat(timespec="seconds")
     session_id = record.summary.session_id
     ruling = Ruling(session_id, decision.hold, held.step, held.call_id, held.digest, approved, reason, who, when)

@@ -44,11 +44,10 @@ def test_a_refusal_stands_until_it_is_replaced(record):
     assert take_ruling(record, "d1", {}).approved
 
 
-def test_a_deny_can_be_declined_but_not_approved(record):
+def test_a_deny_cannot_be_approved(record):
     with pytest.raises(GuardError, match="cannot be approved"):
         make_ruling(record, DENIED, True, "", "ops", None)
-    make_ruling(record, DENIED, False, "", "ops", None)
-    assert not take_ruling(record, "d2", {}).approved
+    assert take_ruling(record, "d2", {}) is None
 
 
 def test_only_a_call_can_be_decided(record):

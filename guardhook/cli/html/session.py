@@ -9,7 +9,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from guardhook.cli.html.markup import Html, tag
-from guardhook.cli.rows import arming_steps, event_name, is_held, judged, verdict_word
+from guardhook.cli.rows import arming_steps, event_name, finding_text, is_held, judged, verdict_word
 from guardhook.cli.stored import short_id
 from guardhook.cli.terminal import counted, local_time
 from guardhook.session.journal import Entry, Mark, Summary
@@ -132,8 +132,8 @@ def _notable_row(anchor: str, entry: Entry, rails: list[Rail], replayed: bool) -
     word = verdict_word(decision) if decision else "read"
     lines = [tag("p", "", tag("b", f"mark {mark.value}", mark.value), " ", why) for mark, why in entry.marks.items()]
     for finding in decision.findings if decision else ():
-        text = f"{finding.operand}: {finding.cause}" if finding.operand else finding.cause
-        lines.append(tag("p", "", tag("code", f"rule {finding.action.value}", finding.rule), " ", text))
+        rule = tag("code", f"rule {finding.action.value}", finding.rule)
+        lines.append(tag("p", "", rule, " ", finding_text(finding)))
     for step, why in arming_steps(entry).items():
         link = tag("a", "", f"↑ step {step}", href=f"#{anchor}-{step}") if held else f"step {step}"
         lines.append(tag("p", "quiet", link, " ", "; ".join(why)))
