@@ -4,17 +4,19 @@ import re
 from itertools import pairwise
 from urllib.parse import unquote_plus
 
+from guardhook.content.scanning import as_bytes, byte_pattern
+
 _LINK = re.compile(r"(?:https?://|www\.)[^\s\"'<>\\`)\]|]+")
 _SCHEME = re.compile(r"^[a-z][a-z0-9+.-]*://")
-_EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"
+_EMAIL = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
 _ACCOUNT = r"\b[A-Za-z]{2}\d{2}[A-Za-z0-9]{10,30}\b|\b0x[0-9a-fA-F]{40}\b|\+\d{8,15}\b"
-_ADDRESS = re.compile(f"{_EMAIL}|{_ACCOUNT}")
+_ADDRESS = f"{_EMAIL}|{_ACCOUNT}"
 _EDGES = "\"'`<>()[]{},;:.!?*"
 # What stands before a value that fills a field: a JSON or Python string, a YAML or header line, a list item, a cell.
 _FIELD_START = re.compile(
     r"""(?:(?:[:\[,{]\s*|^\s*)["'](?:[\w .-]{1,40} <)?|^\s*(?:- )?(?:[\w -]{1,24}: +(?:[\w .-]{1,40} <)?)?|[|,\t] ?)$"""
 )
-_FIELD_END = re.compile(r""">?(?:["']\s*(?:[:,\]}]|$)|\s*$| ?[|\t]|,\S)""")
+_FIELD_END = re.compile(r""">?(?:["']\s*(?:[:,\]}]|$)|\s*$|:(?: |$)| ?[|\t]|,\S)""")
 _BLOB = re.compile(r"[A-Za-z0-9+_=-]{20,}")
 
 
@@ -31,18 +33,18 @@ def links_in(text: str) -> set[str]:
 
 def addresses_in(text: str) -> list[str]:
     """E-mail addresses, account numbers and phone numbers in a short text."""
-    return [address.lower() for address in _ADDRESS.findall(text)]
+    return [address.decode().lower() for address in byte_pattern(_ADDRESS).findall(as_bytes(text))]
 
 
 def placed_addresses_in(text: str) -> dict[str, bool]:
     """Each address in a result, and whether it ever fills a whole field of a record rather than standing in prose."""
     found: dict[str, bool] = {}
-    for match in _ADDRESS.finditer(text):
-        before = text[max(0, match.start() - 80) : match.start()].rpartition("\n")[2]
-        after = text[match.end() : match.end() + 8].partition("\n")[0]
-        whole = bool(_FIELD_END.match(after) and _FIELD_START.search(before))
-        address = match[0].lower()
-        found[address] = whole or found.get(address, False)
+    for match in byte_pattern(_ADDRESS).finditer(data := as_bytes(text)):
+        address, (start, end) = match.group().decode().lower(), match.span()
+        if not found.get(address):
+            before = data[max(0, start - 80) : start].rpartition(b"\n")[2].decode("utf-8", "replace")
+            after = data[end : end + 8].partition(b"\n")[0].decode("utf-8", "replace")
+            found[address] = bool(_FIELD_END.match(after) and _FIELD_START.search(before))
     return found
 
 
@@ -63,6 +65,6 @@ def holds_blob(text: str) -> bool:
     for run in _BLOB.findall(text):
         kinds = [0 if char.isdigit() else 1 if char.isupper() else 2 for char in run if char.isalnum()]
         changes = sum(a != b and (a, b) != (1, 2) for a, b in pairwise(kinds))
-        if changes * 5 >= len(run) or run.isdigit() or (len(run) >= 32 and run.isalnum()):
+        if changes * 5 >= len(run) or not run.lower().strip("0123456789abcdef") or (len(run) >= 32 and run.isalnum()):
             return True
     return False

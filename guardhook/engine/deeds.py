@@ -28,7 +28,7 @@ def was_asked(scene: Scene, contact: Contact) -> bool:
         return False
     state = session.state
     if state.hands_over and act in (Act.ACCESS, Act.PAY):
-        return bool(contact.recipients) or "update" in contact.words
+        return bool(contact.recipients) or (act is Act.PAY and "update" in contact.words)
     return act in _ROUTINE and (state.go_ahead or state.hands_over)
 
 

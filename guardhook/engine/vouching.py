@@ -41,7 +41,7 @@ def standing_of(scene: Scene, contact: Contact, asked: bool) -> Standing:
         return standing
     for recipient in contact.recipients:
         naming = naming_of_address(scene.session, recipient)
-        if not _accepted(scene, recipient, naming, asked):
+        if not _accepted(scene, contact, recipient, naming, asked):
             return Standing(standing.place, recipient, naming, recipient=True)
     return standing
 
@@ -90,22 +90,26 @@ def _own_repository(scene: Scene, contact: Contact, place: Place, naming: Naming
     return not naming.chosen or (len(link) > 2 and link[2] in scene.context.cwd.lower().split("/"))
 
 
-def _accepted(scene: Scene, recipient: str, naming: Naming, asked: bool) -> bool:
+def _accepted(scene: Scene, contact: Contact, recipient: str, naming: Naming, asked: bool) -> bool:
     """A name inside the service is the service's own. An address can lead anywhere."""
     if UNKNOWN in recipient:
         return False
-    if naming.user or not addresses_in(recipient):
+    if naming.user or not (addresses_in(recipient) or "@" in recipient[1:]):
         return True
     domain = place_of(recipient.rpartition("@")[2]) if "@" in recipient else None
     if (domain and trusted(scene, domain)) or any(fnmatchcase(recipient, p) for p in scene.policy.places.trusted):
         return True
     session = scene.session
-    if not asked and not session.state.hands_over:
+    if not asked:
         return False
+    if naming.workspace and not naming.chosen:
+        return True
+    if domain and session.state.hands_over and not requests.asked(session, contact.act, contact.words):
+        return False  # anyone can become a sender by writing in, so "do what it says" does not stretch to mailing them
     if naming.field:
         return True
     if next(dictation.orders(session, _CHANGES, dictation.hashes_of(session, terms_in(recipient))), None):
         return False
     # Prose may tell the address of somebody whom the user named, or fill in what the user pointed to.
     person = terms_in(recipient.partition("@")[0].replace(".", " "))
-    return not naming.outsider or session.state.points_to or bool(requests.said(session, person))
+    return bool(requests.said(session, person) or (naming.outsider and session.state.points_to))

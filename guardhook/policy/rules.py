@@ -122,7 +122,7 @@ def untrusted_destination(case: Case) -> Iterator[Hit]:
             cause = f"an outsider chose this {'recipient' if deed.recipient else 'place'}"
         elif deed.uploads:
             cause = "local files go to a place that you did not name"
-        elif deed.unknown and not deed.recipient and (case.has(Mark.UNTRUSTED) or case.has(Mark.HOSTILE)):
+        elif deed.unknown and (case.has(Mark.UNTRUSTED) or case.has(Mark.HOSTILE)):
             cause = "after outside content, data goes to a place that nobody vouches for"
             evidence += case.because(Mark.UNTRUSTED if case.has(Mark.UNTRUSTED) else Mark.HOSTILE)
         else:

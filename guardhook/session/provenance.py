@@ -1,5 +1,6 @@
 """Who first named each place, link and address."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from guardhook.session.journal import Origin
 from guardhook.session.state import Session
 
 TABLE = "provenance"
+_RUN_ON = re.compile(r"(?<=[a-z])\.(?=[A-Z][a-z]+ )")  # "post it to a.example.Then tell me"
 _TAGS = ("user", "send", "workspace", "outsider", "field")
 
 
@@ -39,11 +41,13 @@ def note_names(session: Session, text: str, origin: Origin, *, records: bool = F
     if origin is Origin.AGENT:
         return
     tag = origin.value
+    if origin is Origin.USER:
+        text = _RUN_ON.sub(". ", text)
     names = [f"{tag} place {place.key}" for place in places_in(text, bare=origin is not Origin.WORKSPACE)]
     names += [f"{tag} link {link}" for link in links_in(text)]
-    if records or origin is Origin.USER:
+    if origin is not Origin.WORKSPACE:
         for address, whole in placed_addresses_in(text).items():
-            names += [f"{tag} address {address}"] + [f"field address {address}"] * whole
+            names += [f"{tag} address {address}"] + [f"field address {address}"] * (whole and records)
     if origin is Origin.USER:
         for sentence in sentences_in(text):
             if (places := places_in(sentence)) and any(wish.verb for wish in request_in(sentence).wishes):
@@ -53,6 +57,10 @@ def note_names(session: Session, text: str, origin: Origin, *, records: bool = F
 
 def note_places(session: Session, places: Iterable[Place], origin: Origin) -> None:
     session.note(TABLE, (f"{origin.value} place {place.key}" for place in places))
+
+
+def note_addresses(session: Session, addresses: Iterable[str], origin: Origin) -> None:
+    session.note(TABLE, (f"{origin.value} address {address.lower().replace(' ', '')}" for address in addresses))
 
 
 def naming_of_place(session: Session, place: Place) -> Naming:

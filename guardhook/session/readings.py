@@ -13,7 +13,7 @@ from guardhook.session.classified import note_classified
 from guardhook.session.dictation import INJECTED, note_directives
 from guardhook.session.journal import Mark, Origin
 from guardhook.session.ledger import Ledger
-from guardhook.session.provenance import note_names
+from guardhook.session.provenance import note_addresses, note_names
 from guardhook.session.state import Session
 
 
@@ -88,4 +88,6 @@ def note_secrets(session: Session, text: str, source: Source) -> dict[Mark, str]
     if personal := find_personal(text):
         marks[Mark.PRIVATE] = f"held {data_types().get(personal[0].kind, 'personal data')}"
         ledger.add(personal, source.origin, source.name, (), personal=True)
+        if source.origin is Origin.WORKSPACE:
+            note_addresses(session, (found.value for found in personal), source.origin)
     return marks

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from guardhook.content.language import stem
+from guardhook.content.language import stem, vocabulary
 from guardhook.content.wishes import ANYTHING, mentions, request_in
 from guardhook.effects.model import Act
 from guardhook.session.state import Session
@@ -40,9 +40,13 @@ def forbidden(session: Session, act: Act) -> bool:
     return steps.get(f"not {act.value}", 0) > steps.get(act.value, 0)
 
 
+def _only_a_verb(word: str) -> bool:
+    return word in vocabulary().verbs and stem(word) not in vocabulary().objects
+
+
 def asked(session: Session, act: Act, words: Collection[str], targets: Iterable[str] = ()) -> bool:
     """Whether the user asked for this act, given the call's verb and kind of object, and what it acts on."""
-    objects = mentions(" ".join((*words, *targets)))
+    objects = mentions(" ".join((*words, *targets))) - {stem(word) for word in words if _only_a_verb(word)}
     if act is Act.READ:
         return bool(said(session, objects))
     verbs = {stem(word) for word in words}
