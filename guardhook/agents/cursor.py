@@ -42,9 +42,8 @@ def parse(payload: Payload, environ: Mapping[str, str]) -> Event | None:
 def reply(payload: Payload, event: Event | None, outcome: Outcome) -> Reply:
     name, decision = payload.get("hook_event_name"), outcome.decision
     if name in ("preToolUse", "beforeReadFile"):
-        if decision.verdict is not Verdict.ALLOW or outcome.replacement:
-            reason = decision.reason or outcome.replacement
-            return json_reply(permission="deny", user_message=reason, agent_message=reason)
+        if decision.verdict is not Verdict.ALLOW:
+            return json_reply(permission="deny", user_message=decision.reason, agent_message=decision.reason)
         return json_reply(permission="allow")  # under `failClosed`, silence blocks the call
     if name == "beforeSubmitPrompt":
         return json_reply(**{"continue": True})

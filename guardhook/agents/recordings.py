@@ -74,7 +74,7 @@ def _agent_of(row: Row) -> str:
 def _hook_events(path: Path) -> Iterator[Event]:
     parsers = {}
     unusable: set[str] = set()
-    for number, row in numbered_rows(path):
+    for number, row in numbered_rows(path, strict=True):
         if row.get("hook_event_name") == "ConfigChange":
             continue  # what the file held at the time was not recorded
         if (name := _agent_of(row)) not in parsers:

@@ -217,4 +217,6 @@ def _without(agent: str, settings: Settings, unwanted: list[Registered]) -> Sett
         hooks[found.event] = groups
         if not groups:
             del hooks[found.event]
-    return {**settings, "hooks": hooks} if hooks else {key: settings[key] for key in settings if key != "hooks"}
+    if hooks or layouts()[agent].header:  # a file with a header is for hooks alone, and needs the table
+        return {**settings, "hooks": hooks}
+    return {key: value for key, value in settings.items() if key != "hooks"}

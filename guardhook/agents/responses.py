@@ -7,7 +7,10 @@ from typing import Any
 from guardhook.agents.tools import UNKNOWN, built_in_tools
 from guardhook.events import Call, Question
 
-_MEDIA_BLOCKS = ("image", "input_image", "audio", "document")
+_BLOCK_TYPES = ("text", "input_text", "resource", "image", "input_image", "audio", "document")
+_BLOCK_FIELDS = {"type", "text", "resource", "data", "source", "image_url", "detail", "mimeType"}
+_BLOCK_FIELDS |= {"annotations", "_meta", "cache_control", "citations", "text_elements"}
+_ENCODED = re.compile(r"[A-Za-z0-9+/=]{1024,}")
 _MEDIA_FIELDS = ("base64", "blob", "image_data", "inlineData")
 _MCP_RESULT = {"content", "structuredContent", "isError", "_meta"}
 _NUMBERED_LINE = re.compile(r"^ {0,8}\d{1,9}[→\t](.*)", re.MULTILINE)
@@ -35,10 +38,9 @@ def plain_text(value: object) -> str:
     if isinstance(value, list) and all(isinstance(item, str) or _is_block(item) for item in value):
         return "\n".join(filter(None, map(_block_text, value)))
     if isinstance(value, dict) and isinstance(value.get("content"), list) and value.keys() <= _MCP_RESULT:
-        return "\n".join(
-            filter(None, (plain_text(value["content"] or None), plain_text(value.get("structuredContent"))))
-        )
-    return json.dumps(_without_media(value), ensure_ascii=False)
+        structured = value.get("structuredContent")
+        return "\n".join(filter(None, (plain_text(value["content"]), _as_json(structured) if structured else "")))
+    return _as_json(value)
 
 
 def can_rewrite(call: Call, response: object) -> bool:
@@ -49,7 +51,7 @@ def can_rewrite(call: Call, response: object) -> bool:
 def rewritten(call: Call, response: Any, text: str, *, keep: bool) -> object:
     """`response` with `text` in place of what the model would read, or before it if `keep`."""
     if call.tool.startswith("mcp__"):
-        if isinstance(response, list) and all(map(_is_block, response)):
+        if isinstance(response, list) and all(isinstance(block, dict) and "type" in block for block in response):
             return [{"type": "text", "text": text}, *(response if keep else ())]
         return f"{text}\n{plain_text(response)}" if keep else text
     first, *others = _present(call, response)
@@ -116,7 +118,8 @@ def _is_block(item: object) -> bool:
     kind = item.get("type")
     if kind is None:  # a Gemini part, or an MCP resource
         return bool(item) and item.keys() <= {"text", "uri", "mimeType", *_MEDIA_FIELDS}
-    return (kind in ("text", "input_text") and "text" in item) or kind in (*_MEDIA_BLOCKS, "resource", "resource_link")
+    # A record that merely has such a `type` is not a block, and none of its fields may be dropped.
+    return kind == "resource_link" or (kind in _BLOCK_TYPES and item.keys() <= _BLOCK_FIELDS)
 
 
 def _block_text(block: str | dict[str, Any]) -> str:
@@ -125,6 +128,10 @@ def _block_text(block: str | dict[str, Any]) -> str:
     if block.get("type") == "resource_link":
         return plain_text(block)
     return plain_text(block.get("text") or _field(block, "resource.text"))
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(_without_media(value), ensure_ascii=False)
 
 
 def _without_media(value: object) -> object:
@@ -136,5 +143,4 @@ def _without_media(value: object) -> object:
 
 
 def _is_media(key: str, value: object) -> bool:
-    # Prose under such a name is still read by the model; encoded bytes have no spaces.
-    return key in _MEDIA_FIELDS and isinstance(value, str) and len(value) > 1024 and " " not in value
+    return key in _MEDIA_FIELDS and isinstance(value, str) and _ENCODED.fullmatch(value) is not None

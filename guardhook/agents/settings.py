@@ -16,7 +16,7 @@ Settings = dict[str, Any]
 
 
 class SettingsError(GuardError):
-    """A settings file cannot be understood, so it is left alone."""
+    """A settings file cannot be understood or written, so it is left alone."""
 
 
 def read_settings(path: Path) -> Settings:
@@ -34,7 +34,9 @@ def read_settings(path: Path) -> Settings:
         raise SettingsError(f"{path}: not valid TOML ({error}). Fix it.") from error
     except json.JSONDecodeError as error:
         place = f"{path}, line {error.lineno}, column {error.colno}"
-        raise SettingsError(f"{place}: not valid JSON ({error.msg}). Fix it; comments are not JSON.") from error
+        raise SettingsError(
+            f"{place}: not valid JSON ({error.msg}). Fix it: JSON has no comments or trailing commas."
+        ) from error
     if not isinstance(settings, dict):
         raise SettingsError(f"{path} does not hold a JSON object. Fix it, or move it away.")
     return settings
@@ -42,6 +44,14 @@ def read_settings(path: Path) -> Settings:
 
 def write_settings(path: Path, settings: Settings) -> Path | None:
     """Replaces the file in one step, through any link. Returns the copy of what was there."""
+    try:
+        return _replace(path, settings)
+    except OSError as error:
+        way = "Make it writable, or edit it by hand after the snippets in guardhook's hooks/ folder."
+        raise SettingsError(f"{path} cannot be written: {error.strerror}. {way}") from error
+
+
+def _replace(path: Path, settings: Settings) -> Path | None:
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     before = target.read_bytes() if target.exists() else b""

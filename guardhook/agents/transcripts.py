@@ -24,8 +24,11 @@ class Transcript(Protocol):
         """The session that this one was forked from, if any."""
 
 
-def numbered_rows(path: Path) -> Generator[tuple[int, Row], None, None]:
-    """Each line's object. The last line may be half written, since the agent can still be at work."""
+def numbered_rows(path: Path, *, strict: bool = False) -> Generator[tuple[int, Row], None, None]:
+    """Each line's object. A half-written line is skipped, as the agent itself does when it resumes after a crash.
+
+    If `strict`, only the last line may be half written.
+    """
     opener = lzma.open if path.suffix == ".xz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors="replace") as lines:
@@ -35,8 +38,8 @@ def numbered_rows(path: Path) -> Generator[tuple[int, Row], None, None]:
                 except (ValueError, RecursionError):
                     if line.isspace():
                         continue
-                    if number > 1 and line.startswith("{") and all(rest.isspace() for rest in lines):
-                        return
+                    if number > 1 and line.startswith("{") and (not strict or all(map(str.isspace, lines))):
+                        continue
                     row = None
                 if not isinstance(row, dict):
                     raise UnreadableEvent(f"{path}, line {number}: expected one JSON object on each line, in UTF-8")

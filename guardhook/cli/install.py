@@ -82,7 +82,7 @@ def command(agent: str, scope: str, config: Path | None, state_dir: Path | None)
     out.print()
     for obstacle in obstacles:
         say(out, f"Not protected yet: {obstacle.text}. {obstacle.fix}", "warning")
-    if not obstacles:
+    if trial.held and not obstacles:
         say(out, f"New {title} sessions use the hook. `guardhook doctor` checks it at any time.")
     _mention_others(out, agent)
     if policy.hook.enforce and not trial.held:

@@ -126,6 +126,7 @@ def test_no_history_until_the_transcript_is_written(tmp_path):
         ("a.jsonl", lambda data: b"\xef\xbb\xbf" + data),
         ("a.jsonl", lambda data: data.replace(b"\n", b"\r\n\r\n")),
         ("a.jsonl", lambda data: data + data[:50]),
+        ("a.jsonl", lambda data: data.replace(b"\n", b'\n{"cut\n', 1)),
         ("a.jsonl", lambda data: data.rstrip()),
         ("a.jsonl.xz", lzma.compress),
     ],
@@ -138,7 +139,8 @@ def test_files_as_they_are_saved(tmp_path, name, resave):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b'{"type": "mode"}\n{"cut\n{"type": "mode"}\n', "line 2"),
+        (b'{"hook_event_name": "Stop"}\n{"cut\n{"hook_event_name": "Stop"}\n', "line 2"),
+        (b'{"type": "mode"}\nwords\n', "line 2"),
         ('{"type": "mode"}\n'.encode("utf-16"), "UTF-8"),
         (b'{"hook_event_name": "SessionStart"}\n', "line 1: the event has no `session_id`"),
         (b'{"name": "x"}\n', "neither hook events nor"),

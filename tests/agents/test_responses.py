@@ -40,6 +40,7 @@ def block(text):
         ("mcp__a__b", [{"type": "resource", "resource": {"uri": "u", "text": "body"}}], "body"),
         ("mcp__a__b", {"content": [block("one")], "structuredContent": {"a": 1}}, 'one\n{"a": 1}'),
         ("mcp__a__b", {"isImage": True, "blob": "some words"}, '{"isImage": true, "blob": "some words"}'),
+        ("mcp__a__b", [{"type": "document", "title": "t"}], '[{"type": "document", "title": "t"}]'),
         ("mcp__a__b", None, ""),
     ],
 )

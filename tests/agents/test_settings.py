@@ -37,3 +37,9 @@ def test_writing_keeps_the_owners_style_link_and_mode(tmp_path):
 def test_a_new_file_has_no_backup(tmp_path):
     assert write_settings(tmp_path / "new/s.json", {"a": 1}) is None
     assert [file.name for file in (tmp_path / "new").iterdir()] == ["s.json"]
+
+
+def test_a_file_that_cannot_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(SettingsError, match="by hand"):
+        write_settings(tmp_path / "file/s.json", {})
