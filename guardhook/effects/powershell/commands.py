@@ -12,11 +12,14 @@ from guardhook.effects.scripts.flow import Flow
 from guardhook.effects.scripts.table import Api
 from guardhook.effects.scripts.values import Call, Value, derived, joined, literal, sequence
 
-_SWITCHES = ("recurse", "force", "append", "raw", "usebasicparsing", "whatif", "confirm", "nonewline", "passthru")
-_SWITCHES += ("file", "directory", "wait", "nonewwindow", "skipcertificatecheck", "verbose", "asbytestream")
+_SWITCHES = (
+    *("recurse", "force", "append", "raw", "usebasicparsing", "whatif", "confirm", "nonewline", "passthru"),
+    *("file", "directory", "wait", "nonewwindow", "skipcertificatecheck", "verbose", "asbytestream"),
+)
 _PARAMETERS = ("method", "body", "headers", "infile", "outfile", "filter", "include", "credential", "proxy", "form")
 _SAME_AS = {"literalpath": "path", "filepath": "path", "inputobject": "value", "destinationpath": "destination"}
 _SAME_AS |= {"newname": "destination", "rf": "recurse", "fr": "recurse", "f": "force"}
+_FILTERS = ("?", "where", "where-object", "select", "select-object")
 _CMD_SWITCH = re.compile(r"/[sqfy]", re.IGNORECASE)
 _URL = re.compile(r"(?:https?|ftps?|wss?)://[^\s'\"]+", re.IGNORECASE)
 
@@ -134,6 +137,8 @@ def _other(flow: Flow, program: Value, given: list[Value], piped: Value | None) 
     words = [word for each in given if not each.function for word in each.items or [each]]
     if blocks and name.lower() in ("%", "foreach", "foreach-object"):
         return derived(blocks)
+    if piped and name.lower() in _FILTERS:  # of a listing, only some files are left
+        return replace(piped, data=replace(piped.data, text=re.sub(r"/\*$", "/?*", piped.text)))
     call = Call(name, None, [], {"input": piped} if piped else {})
     output = processes.run_words(trace, [Value(replace(program.data, text=name)), *map(_slashed, words)], call)
     statement = joined([Data(name), *(word.data for word in words), *([piped.data] if piped else [])], " ")
@@ -141,8 +146,6 @@ def _other(flow: Flow, program: Value, given: list[Value], piped: Value | None) 
         for word in words:
             for url in _URL.findall(word.text):
                 trace.add(Contact(Act.SEND, Data(url), body=statement))
-    if name.lower() in ("?", "where", "where-object", "select", "select-object", "sort", "sort-object") and piped:
-        return replace(piped, data=replace(piped.data, text=piped.text.replace("/*", "/?*")))
     return output
 
 

@@ -1,6 +1,7 @@
 """What a script would do: Python by its syntax tree; JavaScript, Ruby, Perl and PHP by their tokens."""
 
 import re
+import sys
 from collections.abc import Callable
 from functools import cache
 
@@ -10,6 +11,7 @@ from guardhook.effects.scripts.operations import ACTIVE, WEIGHTY
 from guardhook.effects.scripts.table import api_table
 from guardhook.effects.scripts.trace import Trace
 
+_IMPORTED = re.compile(r"\b(?:import|from) +(\w+)")
 _WORD = re.compile(r"\w+")
 
 
@@ -37,7 +39,8 @@ def _read(language: str, code: str, flow: Flow) -> None:
 
 
 def _read_python(code: str, flow: Flow) -> None:
-    if code.isascii() and not _mentions(code, ACTIVE):  # Python folds look-alike letters in names
+    plain = code.isascii() and sys.stdlib_module_names.issuperset(_IMPORTED.findall(code))
+    if plain and not flow.variables and not _mentions(code, ACTIVE):  # in other text, look-alike letters spell names
         return
     from guardhook.effects.scripts.python import PythonReader, parse
 

@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from guardhook.effects.model import NOTHING, Data, Effects
+from guardhook.effects.model import NOTHING, Data, Effects, Run
 from guardhook.effects.scripts import files, processes
 from guardhook.effects.scripts.operations import OPERATIONS
 from guardhook.effects.scripts.table import Api, ApiTable
 from guardhook.effects.scripts.trace import TooInvolved, Trace
-from guardhook.effects.scripts.values import Call, Value, blurred, either, joined, sources
+from guardhook.effects.scripts.values import Call, Value, blurred, either, joined, literal, sources
 
 _READINGS_OF_A_FUNCTION = 12
 _LOOP_ITEMS = 32
@@ -30,6 +30,7 @@ class Flow:
         self.returned: list[Value] = []
         self._uncalled: dict[Value, None] = {}
         self._running: set[Value] = set()
+        self._modules: dict[str, Value] = {}
         self._in_loop = False
 
     def name(self, name: str) -> Value:
@@ -61,6 +62,10 @@ class Flow:
             return self.trace.charge(callee.function(arguments, options))
         if callee.name == "getattr" and len(arguments) > 1:
             return self.member(arguments[0], arguments[1].text)
+        if callee.name in ("require", "import") and arguments and arguments[0].text.startswith(("./", "../")):
+            suffixes = ("", ".js", ".ts", ".mjs", ".cjs")
+            if own := self.own_module([arguments[0].text + suffix for suffix in suffixes]):
+                return own
         call = Call(callee.name.removesuffix(".new"), callee.owner, arguments, options)
         row = self.table.find(call.name)
         result = self._unlisted(call, callee) if row is None else self.apply(row, call)
@@ -76,7 +81,7 @@ class Flow:
         for parameter in row.parameters[len(arguments) :]:
             if not any(later in options for later in row.parameters):
                 break
-            arguments.append(options.pop(parameter, None) or Value(NOTHING))
+            arguments.append(options.pop(parameter) if parameter in options else Value(NOTHING))
         result = OPERATIONS[row.does](self.trace, Call(call.name, call.receiver, arguments, options))
         return replace(result, name=row.gives) if row.gives else result
 
@@ -117,15 +122,15 @@ class Flow:
         self.variables.update(shadowed)
         return result
 
-    def loop(self, over: Value, read_body: Callable[[Value], object]) -> None:
+    def loop(self, over: Value, *steps: Callable[[Value], object]) -> None:
         """Only the outermost loop over a list is unrolled, so that nesting cannot multiply the work."""
-        if not over.items or self._in_loop or len(over.items) > _LOOP_ITEMS:
-            read_body(self.element(over))
-            return
-        self._in_loop = True
-        for item in tuple(over.items):
-            read_body(item)
-        self._in_loop = False
+        nested, items = self._in_loop, tuple(over.items or ())
+        unrolled = not nested and 0 < len(items) <= _LOOP_ITEMS
+        self._in_loop = nested or unrolled
+        for item in items if unrolled else (self.element(over),):
+            for step in steps:
+                step(item)
+        self._in_loop = nested
 
     @staticmethod
     def element(collection: Value) -> Value:
@@ -134,6 +139,21 @@ class Flow:
         if collection.name == "environment" or collection.fields:
             return Value(blurred(collection.data))
         return collection
+
+    def own_module(self, spellings: list[str]) -> Value | None:
+        """An imported file is read if a session wrote or downloaded it. Only the functions that get called count."""
+        trace = self.trace
+        for path in (trace.path(literal(spelling)) for spelling in spellings):
+            if path not in self._modules and (code := trace.surroundings.code(path)):
+                trace.add(Run(Data(files=(path,))))
+                self._modules[path] = Value(fields=self.variables)
+                uncalled, via = dict(self._uncalled), trace.via
+                trace.via = path
+                trace.read_code(code)
+                self._uncalled, trace.via = uncalled, via
+            if path in self._modules:
+                return self._modules[path]
+        return None
 
     def follow(self, code: str, read: Callable[[str], object]) -> Effects:
         """Read a whole script. If it is too involved, what was found so far still counts."""

@@ -51,7 +51,7 @@ class _Request:
                 self.take_fields(argument.fields)
             elif position == 0:
                 self.take_address(_endpoint(argument))
-            elif argument.fields and self.act is Act.READ:
+            elif argument.fields and self.act is not Act.SEND:
                 self.take_fields(argument.fields)
             elif not argument.text.isdigit() and argument.name.lower() not in ("none", "null", "nil", "true", "false"):
                 self.body.append(argument.data)

@@ -71,10 +71,10 @@ def module(trace: Trace, call: Call) -> Value:
     name = call.argument(0).text
     if name.startswith(("https://", "http://")):
         trace.add(Run(network.request(trace, call).data))
-    elif name.startswith(("./", "../", "/")) and not name.endswith(".json"):
-        processes.run_file(trace, call)
     elif name.endswith(".json"):
         return files.read(trace, call)
+    elif name.startswith("/"):
+        processes.run_file(trace, call)
     return Value(name=name.removeprefix("node:").replace("/", "."))
 
 

@@ -1,6 +1,7 @@
 """Reads Python through its syntax tree."""
 
 import ast
+import sys
 import warnings
 
 from guardhook.effects.model import UNKNOWN
@@ -21,6 +22,11 @@ def parse(code: str) -> ast.Module | None:
         return None
 
 
+def module_files(module: str) -> list[str]:
+    stem = module.replace(".", "/")
+    return [f"{stem}.py", f"{stem}/__init__.py"] if module and module not in sys.stdlib_module_names else []
+
+
 class PythonReader:
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
@@ -34,8 +40,9 @@ class PythonReader:
         match node:
             case ast.Import(names):
                 for alias in names:
-                    if alias.asname:
-                        flow.variables[alias.asname] = flow.library(alias.name)
+                    own = flow.own_module(module_files(alias.name))
+                    if own or alias.asname:
+                        flow.variables[alias.asname or alias.name] = own or flow.library(alias.name)
             case ast.ImportFrom(module, names):
                 for alias in names:
                     self._import(module or "", alias)
@@ -54,7 +61,7 @@ class PythonReader:
                         self.bind(item.optional_vars, result)
                 self.block(body)
             case ast.For(target, over, body, otherwise) | ast.AsyncFor(target, over, body, otherwise):
-                flow.loop(self.value(over), lambda item: (self.bind(target, item), self.block(body)))
+                flow.loop(self.value(over), lambda item: self.bind(target, item), lambda _: self.block(body))
                 self.block(otherwise)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 flow.variables[node.name] = flow.function(self._parameters(node.args), lambda: self.block(node.body))
@@ -103,7 +110,7 @@ class PythonReader:
             case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts):
                 return sequence(self._spread(parts))
             case ast.Dict(keys, values):
-                return mapping(self._fields([key and self.value(key).text for key in keys], values))
+                return mapping(self._fields([self.value(key).text if key else None for key in keys], values))
             case ast.IfExp(test, first, second):
                 self.value(test)
                 return either(self.value(first), self.value(second))
@@ -135,6 +142,9 @@ class PythonReader:
         return values
 
     def _import(self, module: str, alias: ast.alias) -> None:
+        if own := self.flow.own_module(module_files(module)):
+            self.flow.variables[alias.asname or alias.name] = self.flow.member(own, alias.name)
+            return
         if alias.name != "*":
             self.flow.variables[alias.asname or alias.name] = self.flow.library(f"{module}.{alias.name}")
             return

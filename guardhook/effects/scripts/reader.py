@@ -91,7 +91,7 @@ class TokenReader:
             target, over = over[-1:], target
         body = tokens[start + 1 :]
         target = target or [Token(Kind.NAME, "$_")]
-        self.flow.loop(self._parenthesised(over), lambda item: (self._bind(target, item), self._body(body)))
+        self.flow.loop(self._parenthesised(over), lambda item: self._bind(target, item), lambda _: self._body(body))
 
     def _body(self, tokens: Tokens) -> Value:
         if len(tokens) == 1 and _opens(tokens[0], "{"):
@@ -282,7 +282,8 @@ class TokenReader:
         return Value()
 
     def _arguments(self, tokens: Tokens) -> tuple[list[Value], dict[str, Value]]:
-        arguments, options = [], {}
+        arguments = []
+        options: dict[str, Value] = {}
         for part in _split(tokens, ","):
             part = part[1:] if is_sign(part[0], ":") and is_sign(_at(part, 2), "=>") else part
             by_name = is_sign(_at(part, 1), ":") or (is_sign(_at(part, 1), "=>") and self.language != "javascript")

@@ -72,7 +72,7 @@ DIALECTS = {
         r"(?<!\$)#[^\n]*|(?m:^=[a-z])(?s:.*?)(?:\n=cut|\Z)",
         r"[$@%]?\w+|\$[/\\,\"'@!]",
         _SCRIPT_QUOTES,
-        rf"@\{{\[{_BRACED}|{_SIGILLED}",
+        rf"@\{{\[{_BRACED}|{_SIGILLED}|(?<!\w)(@\w+)",
         ("->", "::"),
         ".",
         bare_calls=True,

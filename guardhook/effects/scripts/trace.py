@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from guardhook import limits
 from guardhook.disk import absolute
 from guardhook.effects.model import NOTHING, UNKNOWN, Data, Effect, Effects, Surroundings, Unparsed
@@ -26,6 +28,7 @@ class Trace:
         self.backslashes = False  # they separate folders, on any platform
         self.arguments: tuple[Data, ...] = ()
         self.read_code: Callable[[str], object] = lambda code: None  # for `eval` of text that is known
+        self.via = ""  # the imported file that is being read
         self.printed: list[Data] = []
         self.downloads: dict[str, None] = {}
         self.socket: Data | None = None  # the other end of a raw connection
@@ -34,7 +37,7 @@ class Trace:
         self._budget = limits.SCRIPT_STEPS * _STEP_CHARACTERS
 
     def add(self, effect: Effect) -> None:
-        self._items[effect] = None
+        self._items[replace(effect, via=self.via) if self.via and not effect.via else effect] = None
 
     def give_up(self, code: str) -> None:
         self.add(Unparsed(code[:_QUOTED_CHARACTERS]))

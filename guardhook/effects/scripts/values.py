@@ -54,7 +54,8 @@ def literal(text: str) -> Value:
 
 def joined(parts: Iterable[Data], separator: str = "") -> Data:
     """Like a sum, in time linear in the text."""
-    texts, origins = [], {}
+    texts = []
+    origins: dict[Data, None] = {}
     for part in parts:
         texts.append(part.text)
         origins[sources(part)] = None
