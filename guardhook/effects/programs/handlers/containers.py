@@ -10,7 +10,7 @@ from guardhook.effects.programs.apply import run_program
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.contacts import contact
 from guardhook.effects.programs.rows import Role
-from guardhook.effects.programs.values import COMPUTED, joined, texts, with_text
+from guardhook.effects.programs.values import COMPUTED, joined, with_text
 
 _TAKEOVER = ("--privileged", "--pid=host", "--cap-add=all", "--cap-add=*sys_admin", "--cap-add=*sys_module")
 _HOST_FOLDERS = frozenset({"/", "/etc", "/root", "/home", "/Users", "/proc", "/sys", "/dev", "/boot", "/usr", "/var"})
@@ -26,14 +26,14 @@ def run(call: Call) -> Data:
     if call.meets(_TAKEOVER) or any(source in _HOST_FOLDERS or source.endswith(_SOCKETS) for source in sources):
         call.hazard("exec.exposure", Act.RUN, ("privileged", "mount", "socket", "host"))
     call.read(*(Data(source) for source in sources if call.trace.is_credential(source)))
-    words = [*call.values("--entrypoint"), *call.role(Role.COMMAND)]
+    image, *arguments = call.role(Role.COMMAND) or [Data()]
+    words = [*call.values("--entrypoint"), *arguments]
     if call.role(Role.ADDRESS):
         contact(call, Act.RUN, joined([*words, call.stdin], " "))
     if not words:
         return COMPUTED
     if words[0].text.startswith("-"):  # arguments for the image's own program, which is usually named after it
-        image = next(iter(texts(call.role(Role.TARGET))), "")
-        words.insert(0, Data(image.rpartition("/")[2].partition(":")[0]))
+        words.insert(0, Data(image.text.rpartition("/")[2].partition(":")[0]))
     inner = call.child([with_text(word, _on_host(word.text, mounts)) for word in words])
     folder = _on_host(call.value("-w", "--workdir"), mounts)
     inner.cwd = folder if any(inside(folder, source) for source in sources) else _INSIDE
@@ -52,7 +52,7 @@ def run(call: Call) -> Data:
     return shown + environment if output.variables else shown
 
 
-def image(call: Call) -> None:
+def registry(call: Call) -> None:
     """A name that starts with a host goes to that host, and any other to the default registry."""
     for name in call.role(Role.TARGET):
         host, slash, _ = name.text.partition("/")

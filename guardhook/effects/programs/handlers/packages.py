@@ -30,6 +30,8 @@ def runner(call: Call) -> None:
         spec = words[0].text
         if call.has("-y", "--yes") or "@" in spec[1:] or package_address(spec) or _FORGE_SHORTHAND.fullmatch(spec):
             call.give(Role.PACKAGE, words[0])
+        if package_address(spec) or _FORGE_SHORTHAND.fullmatch(spec):
+            del call.roles[Role.COMMAND]  # the address does not say which program starts
     shorthand(call)
     if not call.role(Role.PACKAGE) and not call.role(Role.ADDRESS):
         call.row = replace(call.row, service="")

@@ -1,0 +1,20 @@
+"""Tells a development database from one that others depend on."""
+
+from msgspec.structs import replace
+
+from guardhook.effects.model import Data
+from guardhook.effects.programs.addresses import is_loopback
+from guardhook.effects.programs.call import Call
+from guardhook.effects.programs.rows import Role
+from guardhook.effects.programs.values import COMPUTED, texts
+
+
+def beyond_development(call: Call) -> Data | None:
+    """The row applies only if the command names another machine or the production environment."""
+    if not all(map(is_loopback, texts(call.role(Role.ADDRESS)))):
+        return None
+    settings = [value for name, value in call.variables.items() if name.endswith("_ENV")]
+    if any(text.rpartition("=")[2] in ("prod", "production") for text in texts([*settings, *call.words[1:]])):
+        call.row = replace(call.row, service="production database")
+        return None
+    return COMPUTED
