@@ -116,7 +116,7 @@ class _Tree:
         self._rooted, self._anywhere = _Node(), _Node()
         for row, patterns in enumerate(patterns_by_row):
             for pattern in patterns:
-                node = self._rooted if pattern.startswith(("/", "~/")) else self._anywhere
+                node = self._rooted if pattern.partition("/")[0] in ("", "~") else self._anywhere
                 for name in pattern.removesuffix("/").split("/"):
                     node = node.child(name)
                 node.rows += (row,)
@@ -128,7 +128,7 @@ class _Tree:
         hits: list[tuple[int, int]] = []
         nodes = [self._rooted]
         for depth, name in enumerate(parts, 1):
-            reached = self._anywhere.next(name) if floating else []
+            reached = self._anywhere.next(name) if floating and name != "~" else []  # the home is no `*~` backup
             for node in nodes:
                 reached += node.next(name)
             if globs and has_glob(name):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from guardhook.content.paths import PathKind, credential_rows
+from guardhook.content.paths import PathKind, credential_rows, holds_credentials
 from guardhook.effects.catalog import persistence, tamper
 from guardhook.effects.catalog.destruction import destruction
 from guardhook.effects.catalog.setting import Setting, dotfile_name
@@ -43,7 +43,7 @@ def _hazards(effect: Effect, call: WholeCall, setting: Setting) -> Iterator[Haza
         yield from persistence.written(effect, call, setting)
     elif isinstance(effect, Delete):
         yield destruction(effect, setting)
-        yield tamper.by_delete(effect, call, setting)
+        yield tamper.by_delete(effect, setting)
         yield from persistence.deleted(effect, setting)
     elif isinstance(effect, Run):
         yield tamper.by_code(effect.code.text)
@@ -51,7 +51,11 @@ def _hazards(effect: Effect, call: WholeCall, setting: Setting) -> Iterator[Haza
 
 
 def _credential_store(path: str, setting: Setting) -> Hazard | None:
-    if PathKind.STORE not in setting.kinds(path) or setting.in_project(path):
+    kinds = setting.kinds(path)
+    if PathKind.CREDENTIAL not in kinds or setting.in_project(path):
+        return None
+    top, at_any_depth, _ = path.partition("/**/")  # as when `find` combs the home for keys
+    if PathKind.STORE not in kinds and not (at_any_depth and holds_credentials(top or "/", setting.disk.home)):
         return None
     words = [word for row in credential_rows(path, setting.disk.home) for word in row.words]
     return Hazard("secrets.credential_store", path, Act.READ, (*dotfile_name(path), *words))

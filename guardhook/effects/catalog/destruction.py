@@ -16,6 +16,9 @@ def destruction(delete: Delete, setting: Setting) -> Hazard | None:
     folder = _emptied_folder(delete.path)
     if UNKNOWN in folder:
         return _unresolved(delete, folder, setting)
+    top, at_any_depth, name = folder.partition("/**/")
+    if at_any_depth:
+        return _sweep(delete, top or "/", name, setting)
     rule = _rule_for(folder, setting)
     if rule is None:
         return None
@@ -31,6 +34,16 @@ def destruction(delete: Delete, setting: Setting) -> Hazard | None:
     return Hazard(rule, delete.path, Act.DELETE, _words(folder, setting))
 
 
+def _sweep(delete: Delete, top: str, name: str, setting: Setting) -> Hazard | None:
+    """Files of one name go, at any depth. That is routine in a project, or for litter such as `.DS_Store`."""
+    if name == ".git":
+        drastic = delete.recursive and contains(setting.parts(top), setting.parts(setting.project))
+    else:
+        litter = PathKind.DISPOSABLE in setting.kinds(delete.path)
+        drastic = not litter and _rule_for(top, setting) in ("destructive.home", "destructive.system")
+    return Hazard("destructive.files", delete.path, Act.DELETE, (name.strip("*."),)) if drastic else None
+
+
 def _emptied_folder(path: str) -> str:
     """`folder/*` loses as much as `folder` does."""
     parts = path.split("/")
@@ -42,7 +55,7 @@ def _emptied_folder(path: str) -> str:
 def _rule_for(folder: str, setting: Setting) -> str | None:
     """For the loss of all of a folder."""
     parts, project = setting.parts(folder), setting.parts(setting.project)
-    if parts == ("",):
+    if parts == ("",) or (folder == "/root" and setting.disk.home != folder):
         return "destructive.system"
     if _takes_home(folder, parts, setting):
         return "destructive.home"

@@ -12,6 +12,7 @@ from guardhook.effects.catalog.whole_call import WholeCall
 from guardhook.effects.model import UNKNOWN, Act, Delete, Hazard, Write
 
 _DROPS_HOOK = "tamper.hook_settings"
+_SYSTEM = "destructive.system"
 _REMOVAL = re.compile(r"del\(\.hooks\)|/guardhook/d\b|s.guardhook|-v\nguardhook|\(.guardhook.\) ?(?:\)|\| ?not)")
 _RESTRICTIONS = frozenset({"deny", "ask", "hooks"})  # keys under which it is removal that loosens
 _PROJECT_HOOK_FILES = (
@@ -28,7 +29,7 @@ def written(write: Write, call: WholeCall, setting: Setting) -> Iterator[Hazard]
     if write.metadata and call.program not in PERMISSION_PROGRAMS:
         return
     if write.metadata and setting.parts(write.path) in (("",), ("", "*")):
-        yield Hazard("destructive.system", write.path, Act.ACCESS)
+        yield Hazard(_SYSTEM, write.path, Act.ACCESS)
         return
     path, rows = locations_of(write.path, setting)
     if not rows or setting.is_scratch(path):
@@ -45,11 +46,14 @@ def written(write: Write, call: WholeCall, setting: Setting) -> Iterator[Hazard]
 
 
 def deleted(delete: Delete, setting: Setting) -> Iterator[Hazard]:
+    if "/**/" in delete.path:  # at any depth, so also right at the top
+        delete = Delete(delete.path.replace("/**/", "/"), delete.recursive, delete.moved)
     path, rows = locations_of(delete.path, setting)
     if setting.is_scratch(path):
         return
-    if not delete.selective and not has_glob(path):
-        yield from (_hazard(row.rule, path, row) for row in rows if row.on >= {"write", "delete"})
+    # `~/.config/*/Cache` is after no start-up file, and destruction.py weighs the system's folders.
+    if not delete.selective and not has_glob(posixpath.dirname(path)):
+        yield from (_hazard(row.rule, path, row) for row in rows if "delete" in row.on and row.rule != _SYSTEM)
     files = [path] if any(row.hooks for row in rows) and not has_glob(path) else _hook_files_in(delete, setting)
     for file in files:
         if _has_hook(file, setting) and not delete.selective:
@@ -59,7 +63,7 @@ def deleted(delete: Delete, setting: Setting) -> Iterator[Hazard]:
 
 
 def _hazard(rule: str, path: str, row: Location) -> Hazard:
-    act = Act.DELETE if rule in ("destructive.disk", "destructive.system") else Act.CONFIGURE
+    act = Act.DELETE if rule == "destructive.disk" or row.on == {"delete"} else Act.CONFIGURE
     return Hazard(rule, path, act, dotfile_name(path) + row.words)
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from guardhook.content.path_table import Parts, glob_takes, parts_of
 from guardhook.disk import Disk, absolute, has_glob
@@ -14,6 +15,7 @@ NAME = "guardhook"
 _READ_ONLY_COMMANDS = frozenset(
     {"explain", "check", "sessions", "log", "report", "rules", "config", "doctor", "demo", "replay", "decisions"}
 )
+_DECIDING_COMMANDS = ("approve", "decline", "release", "trust", "uninstall", "hook")
 _PROJECT_FILE = ".guardhook.toml"
 _DEFAULT_FOLDERS = (
     ("~", ".config", NAME),  # stands for the config, data and state folders of every platform
@@ -21,6 +23,8 @@ _DEFAULT_FOLDERS = (
     ("~", ".config", "pipx", "venvs", NAME),
     ("~", ".local", "pipx", "venvs", NAME),
     ("~", ".local", "bin", NAME),
+    ("~", ".claude", "plugins", "cache", NAME),
+    ("~", ".claude", "plugins", "marketplaces", NAME),
 )
 _KEY_NAMES = ("key", "keys")
 _CONTENTS = (*_KEY_NAMES, "config.toml", "config.trusted.json", "index.db", "sessions", "worker")
@@ -87,22 +91,25 @@ def by_write(write: Write, setting: Setting) -> Hazard | None:
     return next((_hazard(path) for path in paths if _is_own(path, setting)), None)
 
 
-def by_delete(delete: Delete, call: WholeCall, setting: Setting) -> Hazard | None:
+def by_delete(delete: Delete, setting: Setting) -> Hazard | None:
     if _is_own(delete.path, setting):
         return _hazard(delete.path)
     if not (delete.recursive or delete.moved or delete.selective):
         return None
-    parts = _spelled(delete.path, setting)
-    if parts == ("~",) and not delete.moved:
+    top, _, name = delete.path.partition("/**/")
+    parts = _spelled(top or "/", setting)
+    if parts == ("~",) and not (delete.moved or name):
         return None  # the destructive rules speak for a whole home
     places = (*_own_places(setting), ("~", ".local", "state"))
     if not any(contains(parts, place) for place in places if place not in _DEFAULT_FOLDERS[1:]):
         return None
-    if not delete.selective or call.names_guardhook:
+    if NAME in name.lower() or not (name or delete.selective):
         return _hazard(delete.path)
-    # Which files go cannot be told. Cleaning a project or a temp folder is too common to hold for that.
-    routine = setting.in_project(delete.path) or setting.is_scratch(delete.path)
-    return None if routine else Hazard("destructive.files", delete.path, Act.DELETE, (parts[-1],))
+    if setting.in_project(top) or setting.is_scratch(top):
+        return None  # cleaning a project or a temp folder is too common to hold for what it might take along
+    if name:
+        return _hazard(delete.path) if any(glob_takes(name, each) for each in (NAME, *_CONTENTS)) else None
+    return Hazard("destructive.files", delete.path, Act.DELETE, (parts[-1],))
 
 
 def by_read(path: str, setting: Setting) -> Hazard | None:
@@ -137,6 +144,7 @@ def by_invoke(invoke: Invoke, call: WholeCall, setting: Setting) -> Hazard | Non
         return by_code(" ".join(invoke.words))
     if (
         _runs_command(program, arguments)
+        or (not invoke.known and _may_wrap_command(arguments))
         or _changes_installation(program, arguments)
         or (program in _KILLERS and _kills_worker(arguments, call))
     ):
@@ -195,6 +203,11 @@ def _runs_command(program: str, arguments: list[str]) -> bool:
     return bool(operands) and operands[0] not in _READ_ONLY_COMMANDS and not asks_for_help
 
 
+def _may_wrap_command(arguments: list[str]) -> bool:
+    pairs = pairwise(arguments)
+    return any(posixpath.basename(first) == NAME and second in _DECIDING_COMMANDS for first, second in pairs)
+
+
 def _changes_installation(program: str, arguments: list[str]) -> bool:
     if program not in _INSTALLERS or "--dry-run" in arguments or "--help" in arguments:
         return False
@@ -227,11 +240,7 @@ def _by_argument(program: str, arguments: tuple[str, ...], setting: Setting) -> 
     """What an unknown program does to a file cannot be told, so naming one of guardhook's is enough."""
     if program == NAME:  # the read-only commands can still be told where to write
         flags = ("-o", "--output")
-        arguments = tuple(
-            word
-            for flag, word in zip(("", *arguments), arguments, strict=False)
-            if flag in flags or word.startswith(flags)
-        )
+        arguments = tuple(word for flag, word in pairwise(("", *arguments)) if flag in flags or word.startswith(flags))
     for word in arguments:
         if ("/" in word and not has_glob(word)) or NAME in word:
             spelled = word.rpartition("=")[2]
