@@ -13,6 +13,7 @@ _SETTING = re.compile(r"(\w+)[= ]+(.*)", re.S)
 _UPLOAD = re.compile(r"\b(?:m?put|send|mirror -R|reput) +(?:-\w+ +)*([^\s;]+)")
 _OPEN = re.compile(r"\bopen +(?:-u \S+ +)?([^\s;]+)")
 _SOCAT_CONNECTS = ("tcp", "udp", "openssl", "ssl", "socks", "proxy", "sctp", "dtls")
+_MAIL_HEADER = re.compile(r"^(?:to|cc|bcc): *(.+)", re.IGNORECASE | re.MULTILINE)
 
 
 def ssh(call: Call) -> None:
@@ -105,3 +106,8 @@ def _connect(call: Call, address: Data, sent: Data, served: Data | None, listens
         for place in (address, *call.role(Role.PROXY)):
             trace.add(Contact(Act.READ if sent is NOTHING else Act.SEND, place, body=sent, words=("connect",)))
     return received
+
+
+def mail(call: Call) -> None:
+    if call.has("-t"):
+        call.give(Role.RECIPIENT, *map(Data, _MAIL_HEADER.findall(call.stdin.text) or [UNKNOWN]))
