@@ -104,10 +104,8 @@ def _fits(name: str, pieces: list[str]) -> bool:
 
 
 def _aims_at(glob: str, name: str) -> bool:
-    """For a name that may be in any folder: `.env*` is after `.env`, but `*.json` is not after `secrets.json`."""
+    """For a name that may be in any folder: `.env*` is after `.env`, but `s*` is not after `secrets.json`."""
     spelled = len(glob) - glob.count("*")
-    if glob.startswith(("*.", "**.", ".*", ".[")):
-        return False
     return (glob.startswith(".") or 3 * spelled >= 2 * len(name)) and glob_takes(glob, name)
 
 
@@ -143,7 +141,7 @@ class _Tree:
             yield from nodes
         for node in nodes:
             yield from (child for name, child in node.children.items() if glob_takes(glob, name.replace("*", "")))
-        if floating:
+        if floating and glob.strip("*") and not glob.startswith(("*.", "**.", ".*", ".[")):
             yield from (child for name, child in self._anywhere.children.items() if _aims_at(glob, name))
 
 
