@@ -49,6 +49,8 @@ def parts_of(path: str, home: str) -> Parts:
         path = path.removeprefix("/private")
     elif path.startswith(_APPLICATION_FOLDERS):
         path = next(("~/.config" + path[len(each) :] for each in _APPLICATION_FOLDERS if inside(path, each)), path)
+    while "/**/**/" in path:  # a run of these means no more than one, and costs far more to match
+        path = path.replace("/**/**/", "/**/")
     return tuple(path.rstrip("/").split("/"))
 
 
