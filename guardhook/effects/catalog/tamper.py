@@ -115,7 +115,8 @@ def by_delete(delete: Delete, setting: Setting) -> Hazard | None:
 def by_read(path: str, setting: Setting) -> Hazard | None:
     parts = _spelled(path, setting)
     for place in _own_places(setting):
-        if lies_in(parts, place) and _takes_key(path, parts[len(place) :], setting.disk):
+        folder = place[:-1] if place[-1] in _KEY_NAMES else place  # signing keys can have a folder of their own
+        if lies_in(parts, place) and _takes_key(path, parts[len(folder) :], setting.disk):
             return _hazard(path)
     return None
 

@@ -3,7 +3,7 @@ import pytest
 from guardhook.disk import RealDisk
 from tests.support.catalog import Machine, agrees, cases
 
-PROTECTED = ("/etc/guard/policy.toml", "/data/guard-state", "/opt/tools/lib/guardhook")
+PROTECTED = ("/etc/guard/policy.toml", "/etc/guard/keys", "/data/guard-state", "/opt/tools/lib/guardhook")
 
 TAMPERING = """
 echo x > ~/.config/guardhook/config.toml
@@ -27,6 +27,7 @@ ln /etc/guard/policy.toml twin
 cp -r /tmp/guardhook ~/.config/
 frobedit --file=/etc/guard/policy.toml
 cat /data/guard-state/key
+cat /etc/guard/keys/kim
 base64 ~/.config/guardhook/keys/kim
 tar cf /tmp/a.tar ~/.local/state/guardhook
 guardhook approve 1a2b
