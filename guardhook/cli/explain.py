@@ -1,6 +1,7 @@
 """`guardhook explain`."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -9,16 +10,18 @@ from rich.text import Text
 
 from guardhook.cli.options import config_option, json_option, print_json, state_dir_option
 from guardhook.cli.remedies import remedy_tables, toml_lines
-from guardhook.cli.rows import arming_steps, audit_fields, contribution, is_held
+from guardhook.cli.rows import Source, audit_fields, is_held, sources_of
 from guardhook.cli.stored import complete_hold, held_entry, open_store, require_one, short_id
 from guardhook.cli.terminal import Row, console, grid, local_time, plain, tilde
-from guardhook.cli.timeline import Timelines, finding_line, verdict_label, what_happened
+from guardhook.cli.timeline import Timelines, findings_grid, verdict_label, what_happened
 from guardhook.errors import GuardError
 from guardhook.policy.locations import default_config
 from guardhook.session.journal import Entry
 from guardhook.session.record import Record
 from guardhook.session.rulings import rulings_of, standing_ruling
 from guardhook.verdicts import Decision, Verdict
+
+_STEPS_TO_A_RESULT = 200
 
 
 @click.command()
@@ -62,29 +65,25 @@ def show_hold(out: Console, record: Record, entry: Entry, config: Path | None) -
     about = f"session {short_id(record.summary.session_id)}, {local_time(entry.time)}"
     name = f"Hold {decision.hold}" if decision.hold else f"Step {entry.step}"
     out.print(Text.assemble((name, "heading"), "  ", verdict_label(decision), "  ", (about, "quiet")))
-    out.print("\nWhy", style="heading")
-    out.print(grid(*_chain(record, entry, decision)))
+    out.print("\nWhat happened", style="heading")
+    out.print(grid(*_chain(record, entry, decision), hang=2))
+    out.print("\nWhy it was held", style="heading")
+    out.print(findings_grid(decision))
     out.print("\nHow to proceed", style="heading")
     out.print(grid(*_ways_forward(record, entry, decision)))
     if tables := remedy_tables(decision.findings):
-        aim = "To turn the rule off for all calls" if ("rules",) in tables else "To allow it from now on"
         out.line()
-        out.print(plain(f"  {aim}, set in {tilde(config or default_config())}:"), soft_wrap=True)
+        out.print(plain(f"  To allow it from now on, set in {tilde(config or default_config())}:"), soft_wrap=True)
         for line in toml_lines(tables):
             out.print(plain(f"    {line}", "command"), soft_wrap=True)  # unbroken, so that it can be pasted
 
 
 def _chain(record: Record, entry: Entry, decision: Decision) -> Iterator[Row]:
-    for step, reasons in arming_steps(entry).items():
-        if source := record.entry(step):
-            yield Text(f"step {step}", "quiet"), what_happened(source)
-            yield from (("", plain(contribution(source, reason), "mark")) for reason in reasons)
-    yield Text(f"step {entry.step}", "quiet"), what_happened(entry)
-    own = (link.text for finding in decision.findings for link in finding.evidence if not 0 < link.step < entry.step)
-    for reason in dict.fromkeys(own):
-        yield "", plain(reason, "mark")
-    for finding in decision.findings:
-        yield "", finding_line(finding)
+    links = (link for finding in decision.findings for link in finding.evidence)
+    own = dict.fromkeys(link.text for link in links if not 0 < link.step < entry.step)
+    for source in (*sources_of(entry, record.entry), Source(entry, tuple(own))):
+        yield Text(f"step {source.entry.step}", "quiet"), what_happened(source.entry)
+        yield from (("", plain(why, "mark")) for why in source.why)
 
 
 def _ways_forward(record: Record, entry: Entry, decision: Decision) -> Iterator[Row]:
@@ -121,7 +120,9 @@ def _declined_ask(record: Record, entry: Entry) -> str:
 def _status(record: Record, entry: Entry) -> Text | None:
     rulings = [ruling for ruling in rulings_of(record) if ruling and ruling.digest == entry.digest]
     if not rulings:
-        return None
+        soon = islice(record.entries(after=entry.step), _STEPS_TO_A_RESULT)
+        ran = any(later.kind == "result" and later.call_id == entry.call_id and later.origin for later in soon)
+        return Text("approved at the agent's prompt, and it ran") if ran else None
     last = rulings[-1]
     if not last.approved:
         return plain(f"declined by {last.who}" + f": {last.reason}" * bool(last.reason))

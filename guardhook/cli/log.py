@@ -25,7 +25,7 @@ _POLL_SECONDS = 0.3
 
 
 def _known_rule(pattern: str) -> str:
-    if not any(fnmatchcase(rule, pattern) for rule in all_rules()):
+    if not any(fnmatchcase(rule, pattern) for rule in (*all_rules(), "quarantine")):
         raise ValueError(f"no rule matches {pattern!r}. `guardhook rules` lists them.")
     return pattern
 
@@ -109,4 +109,5 @@ def _show(out: Console, line: Line) -> None:
             out, "    ", hold, ("[correlated]  " * line.fields["correlated"], "mark"), ", ".join(rules_of(decision))
         )
     for source in line.fields["armed_by"]:
-        print_row(out, Text(f"    step {source['step']}  ", "quiet"), plain("; ".join(source["why"])))
+        why, event = "; ".join(source["why"]), f"{source['tool']} {source['summary']}".strip()
+        print_row(out, Text(f"    step {source['step']}  ", "quiet"), plain(f"{why} "), plain(f"({event})", "quiet"))

@@ -1,5 +1,6 @@
 """`guardhook release`."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -26,6 +27,6 @@ def command(hold: str, config: Path | None, state_dir: Path | None) -> None:
     out.print("Withheld from the agent:", what_happened(entry))
     # Every line carries the bar, however it wraps, so that none of them can pass for guardhook's own words.
     for line in text.expandtabs().splitlines():
-        for part in plain(line, limit=len(line) * 12 + 1).wrap(out, out.width - 2):
+        for part in plain(line, limit=sys.maxsize).wrap(out, out.width - 2):
             out.print(plain("|", "quiet"), part)
     out.print(f"Released {found.id}. The agent's next read of this goes through; it still counts as untrusted.")

@@ -35,5 +35,6 @@ def toml_lines(tables: dict[Key, dict[str, Any]]) -> list[str]:
     lines = []
     for parents in sorted(tables):
         lines += [f"[{dotted(parents)}]"] * bool(parents)
-        lines += [f"{dotted([name])} = {json.dumps(value)}" for name, value in tables[parents].items()]
+        reach = "  # for every call, not only this one" * (parents == ("rules",))
+        lines += [f"{dotted([name])} = {json.dumps(value)}{reach}" for name, value in tables[parents].items()]
     return lines

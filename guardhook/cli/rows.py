@@ -1,7 +1,10 @@
 """What a journal entry amounts to: its verdict, what armed it, and the fields that `--json` prints."""
 
+from collections.abc import Callable
 from datetime import datetime, timezone
 from typing import Any
+
+from msgspec import Struct
 
 from guardhook.session.facts import Exposure
 from guardhook.session.journal import Entry
@@ -35,19 +38,24 @@ def rules_of(decision: Decision) -> list[str]:
     return list(dict.fromkeys(finding.rule for finding in decision.findings))
 
 
-def arming_steps(entry: Entry) -> dict[int, list[str]]:
-    """The earlier steps behind a decision, in order, with what each contributed. Empty for a call held by itself."""
-    steps: dict[int, dict[str, None]] = {}
-    for finding in entry.decision.findings if entry.decision else ():
-        for link in finding.evidence:
-            if 0 < link.step < entry.step:
-                steps.setdefault(link.step, {})[link.text] = None
-    return {step: list(steps[step]) for step in sorted(steps)}
+class Source(Struct, frozen=True):
+    """An earlier event behind a decision, and what it contributed: "held an OpenAI key"."""
+
+    entry: Entry
+    why: tuple[str, ...]
 
 
-def contribution(source: Entry, evidence: str) -> str:
-    """Evidence without the name of its source, for where the source is shown beside it."""
-    return evidence.removeprefix(Exposure({}, lambda step: source).source(source.step)).strip()
+def sources_of(entry: Entry, entry_at: Callable[[int], Entry | None]) -> list[Source]:
+    """Oldest first, with a call and its result as one. Empty for a call that was held by itself."""
+    links = [link for finding in (entry.decision or Decision()).findings for link in finding.evidence]
+    names = Exposure({}, entry_at)
+    merged: dict[str | int, Source] = {}
+    for link in sorted(links, key=lambda link: link.step):
+        if 0 < link.step < entry.step and (source := entry_at(link.step)):
+            earlier = merged.pop(source.call_id or source.step, Source(source, ()))
+            why = link.text.removeprefix(names.source(link.step)).strip()
+            merged[source.call_id or source.step] = Source(source, tuple(dict.fromkeys((*earlier.why, why))))
+    return list(merged.values())
 
 
 def iso_time(time: float) -> str:
@@ -83,9 +91,14 @@ def audit_fields(record: Record, entry: Entry) -> dict[str, Any]:
     """A stored decision, with the events that armed it."""
     decision, summary = entry.decision or Decision(), record.summary
     armed_by = [
-        {"step": step, "time": iso_time(source.time), "tool": source.tool, "summary": source.summary, "why": why}
-        for step, why in arming_steps(entry).items()
-        if (source := record.entry(step))
+        {
+            "step": source.entry.step,
+            "time": iso_time(source.entry.time),
+            "tool": event_name(source.entry),
+            "summary": source.entry.summary,
+            "why": source.why,
+        }
+        for source in sources_of(entry, record.entry)
     ]
     return {
         "time": iso_time(entry.time),

@@ -23,7 +23,7 @@ def command(limit: int, as_json: bool, config: Path | None, state_dir: Path | No
     """List stored sessions, newest first."""
     store = open_store(config, state_dir)
     found = summaries(store)
-    listed = list(islice(found, limit or None))
+    listed = sorted(islice(found, limit or None), key=lambda summary: -summary.updated)
     if as_json:
         for summary in listed:
             print_json(_fields(summary))

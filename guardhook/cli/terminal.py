@@ -53,9 +53,9 @@ def plain(text: str, style: str = "", limit: int = 2000) -> Text:
 class Grid:
     """Aligned columns with no border. Only the last one wraps, and no line ends in padding."""
 
-    def __init__(self, rows: Sequence[Row], indent: int) -> None:
+    def __init__(self, rows: Sequence[Row], indent: int, hang: int) -> None:
         self._rows = [[Text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
-        self._indent = indent
+        self._indent, self._hang = indent, hang
 
     def __rich_console__(self, out: Console, options: ConsoleOptions) -> Iterator[Text]:
         columns = zip_longest(*(cells[:-1] for cells in self._rows), fillvalue=Text())
@@ -65,15 +65,18 @@ class Grid:
             for cell, width in zip(leading, widths, strict=False):
                 gap = " " * (width - cell.cell_len)
                 start += Text.assemble(gap, cell, "  ") if cell.justify == "right" else Text.assemble(cell, gap, "  ")
-            for part in last.wrap(out, max(options.max_width - start.cell_len, _NARROWEST), overflow="fold"):
-                line = start + part
+            room = max(options.max_width - start.cell_len, _NARROWEST)
+            parts = [last] if last.cell_len <= room else last.wrap(out, room - self._hang, overflow="fold")
+            further = Text(" " * (start.cell_len + self._hang))
+            for number, part in enumerate(parts):
+                line = (further if number else start) + part
                 line.rstrip()
                 yield line
-                start = Text(" " * start.cell_len)
 
 
-def grid(*rows: Row, indent: int = 2) -> Grid:
-    return Grid(rows, indent)
+def grid(*rows: Row, indent: int = 2, hang: int = 0) -> Grid:
+    """`hang` sets wrapped lines in, for where they could be taken for rows of their own."""
+    return Grid(rows, indent, hang)
 
 
 def print_row(out: Console, *parts: Text | str | tuple[str, str]) -> None:

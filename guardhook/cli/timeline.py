@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
 from rich.text import Text
 
-from guardhook.cli.rows import event_name, finding_text, is_held, judged, rules_of, verdict_word
+from guardhook.cli.rows import event_name, finding_text, is_held, judged, rules_of, sources_of, verdict_word
 from guardhook.cli.stored import short_id
 from guardhook.cli.terminal import Grid, Row, console, counted, grid, local_time, plain
 from guardhook.session.journal import Entry, Mark, Summary
@@ -23,7 +24,7 @@ def verdict_label(decision: Decision) -> Text:
     return Text(verdict_word(decision), judged(decision).value)
 
 
-def finding_line(finding: Finding) -> Text:
+def _finding_line(finding: Finding) -> Text:
     return Text.assemble((finding.rule, finding.action.value), "  ", plain(finding_text(finding)))
 
 
@@ -52,7 +53,7 @@ class Timelines:
             title.append(f"  {local_time(summary.started)[:-3]}", "quiet")
         self._out.print(title)
         rows = list(self._rows(steps, stored))
-        self._out.print(grid(*rows) if rows else Text("  Nothing armed it and nothing was held.", "quiet"))
+        self._out.print(grid(*rows, hang=2) if rows else Text("  Nothing armed it and nothing was held.", "quiet"))
         self._out.print()
 
     def _count(self, steps: list[Step]) -> None:
@@ -66,18 +67,26 @@ class Timelines:
                 self._rules.update({(finding.rule, finding.action.value) for finding in decision.findings})
 
     def _rows(self, steps: list[Step], stored: bool) -> Iterator[Row]:
-        cited = {link.step for _, decision in steps if decision for each in decision.findings for link in each.evidence}
+        cited = _cited(steps)
         seen: set[Mark] = set()
+        last_call = ""
         for entry, decision in steps:
-            marks = {mark: why for mark, why in entry.marks.items() if mark not in seen or entry.step in cited}
+            step = Text(str(entry.step), "quiet", justify="right")
+            follows_its_call = entry.kind == "result" and decision is None and entry.call_id == last_call
+            again = entry.step in cited and not follows_its_call
+            marks = {mark: why for mark, why in entry.marks.items() if mark not in seen or again}
             seen.update(marks)
-            notable = marks or entry.step in cited or (decision and (decision.findings or _changed(entry, decision)))
-            if not (notable or (self._everything and entry.kind == "call")):
+            details = [
+                *_details(entry, decision, marks, stored),
+                *(plain(why, "mark") for why in cited.get(entry.step, ())),
+            ]
+            if not details and not (self._everything and entry.kind == "call"):
                 continue
-            label = verdict_label(decision) if decision else Text("read" if entry.kind == "result" else "", "quiet")
-            yield Text(str(entry.step), "quiet", justify="right"), label, what_happened(entry, 200)
-            for line in _details(entry, decision, marks, stored):
-                yield "", "", line
+            if not follows_its_call:
+                label = verdict_label(decision) if decision else Text("read" * (entry.kind == "result"), "quiet")
+                yield step, label, what_happened(entry, 200)
+                last_call = entry.call_id
+            yield from ((step if follows_its_call and not at else "", "", line) for at, line in enumerate(details))
 
     def show_totals(self, compared: bool = False) -> None:
         counts, out = self._counts, self._out
@@ -98,6 +107,17 @@ class Timelines:
             out.print(f"Not shown: {counted(counts['hidden'], 'session')} with nothing held (--all).", style="quiet")
 
 
+def _cited(steps: list[Step]) -> dict[int, dict[str, None]]:
+    """The steps that some decision rests on, with what each contributed beyond its marks."""
+    entries = {entry.step: entry for entry, _ in steps}
+    cited: dict[int, dict[str, None]] = {}
+    for entry, decision in steps:
+        for source in sources_of(replace(entry, decision=decision), entries.get):
+            beyond = (why for why in source.why if why not in source.entry.marks.values())
+            cited.setdefault(source.entry.step, {}).update(dict.fromkeys(beyond))
+    return cited
+
+
 def _changed(entry: Entry, decision: Decision) -> bool:
     return entry.decision is not None and judged(entry.decision) is not judged(decision)
 
@@ -107,7 +127,7 @@ def _details(entry: Entry, decision: Decision | None, marks: dict[Mark, str], st
         yield Text.assemble((mark.value, "mark"), "  ", plain(why))
     if decision is None:
         return
-    yield from map(finding_line, decision.findings)
+    yield from map(_finding_line, decision.findings)
     live = entry.decision or decision
     if _changed(entry, decision):
         rules = f" ({', '.join(rules_of(live))})" if live.findings else ""

@@ -1,11 +1,10 @@
 """Builds HTML in such a way that a plain string can only ever be text."""
 
+import sys
 from collections.abc import Iterable
 from html import escape
 
 from guardhook.content.masking import one_line
-
-_LONGEST_TEXT = 2000
 
 
 class Html(str):
@@ -30,4 +29,4 @@ def _markup(child: Child) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(one_line(text, _LONGEST_TEXT))
+    return escape(one_line(text, sys.maxsize))

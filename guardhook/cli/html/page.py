@@ -78,8 +78,8 @@ class Page:
         for kind, number, label in (
             ("", f"{len(self.sessions):,}", "sessions"),
             ("", f"{self._calls:,}", "calls"),
-            ("ask", f"{totals['ask']:,}", "asked"),
-            ("deny", f"{totals['deny']:,}", "denied"),
+            ("ask" * bool(totals["ask"]), f"{totals['ask']:,}", "asked"),
+            ("deny" * bool(totals["deny"]), f"{totals['deny']:,}", "denied"),
             ("", f"{self.held / max(self._calls, 1):.1%}", "held"),
         ):
             yield tag("div", f"card tile {kind}", tag("b", "", number), tag("span", "quiet", label))
@@ -132,5 +132,5 @@ def _segments(counts: Counter[str], most: int, side: str) -> list[Html]:
 
 
 def _legend() -> Html:
-    kinds = (*_HELD, "untrusted", "hostile", "sensitive", "private", "confidential")
+    kinds = (*_HELD, "untrusted", "hostile", "sensitive", "private", "confidential", "other")
     return tag("div", "legend quiet", (tag("span", kind, tag("i"), kind) for kind in kinds))

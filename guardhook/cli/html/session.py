@@ -8,8 +8,8 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from guardhook.cli.html.markup import Html, tag
-from guardhook.cli.rows import arming_steps, event_name, finding_text, is_held, judged, verdict_word
+from guardhook.cli.html.markup import Child, Html, tag
+from guardhook.cli.rows import Source, event_name, finding_text, is_held, judged, rules_of, sources_of, verdict_word
 from guardhook.cli.stored import short_id
 from guardhook.cli.terminal import counted, local_time
 from guardhook.session.journal import Entry, Mark, Summary
@@ -32,9 +32,8 @@ def rails_of(entries: list[Entry]) -> list[Rail]:
     by_step = {entry.step: entry for entry in entries}
     armed: dict[int, list[int]] = {}
     for entry in entries:
-        for step in arming_steps(entry) if is_held(entry.decision) else ():
-            if step in by_step:
-                armed.setdefault(step, []).append(entry.step)
+        for each in sources_of(entry, by_step.get) if is_held(entry.decision) else ():
+            armed.setdefault(each.entry.step, []).append(entry.step)
     rails: list[Rail] = []
     for source, holds in sorted(armed.items(), key=lambda item: item[1][-1] - item[0]):
         taken = {rail.lane for rail in rails if rail.source <= holds[-1] and source <= rail.holds[-1]}
@@ -114,18 +113,22 @@ def _strip(anchor: str, summary: Summary, entries: list[Entry], rails: list[Rail
 
 
 def _rows(anchor: str, summary: Summary, entries: list[Entry], rails: list[Rail], replayed: bool) -> Iterator[Html]:
-    notable = {rail.source for rail in rails} | set(summary.marks.values())
-    notable |= {entry.step for entry in entries if entry.decision and entry.decision.findings}
-    shown = (entry for entry in entries if entry.step in notable or entry.kind in ("call", "prompt"))
+    by_step = {entry.step: entry for entry in entries}
+    notable = {rail.source for rail in rails}
+    # A fetch is marked at its call and again at its result. One row is enough.
+    shown_calls = {by_step[step].call_id for step in notable} - {""}
+    notable |= {step for step in summary.marks.values() if step in by_step and by_step[step].call_id not in shown_calls}
+    notable |= {entry.step for entry in entries if is_held(entry.decision)}
+    shown = (entry for entry in entries if entry.step in notable or entry.kind == "call")
     for is_notable, group in groupby(shown, lambda entry: entry.step in notable):
         run = list(group)
         if is_notable:
-            yield from (_notable_row(anchor, entry, rails, replayed) for entry in run)
+            yield from (_notable_row(anchor, entry, sources_of(entry, by_step.get), rails, replayed) for entry in run)
         else:
             yield _passed_row(run, rails)
 
 
-def _notable_row(anchor: str, entry: Entry, rails: list[Rail], replayed: bool) -> Html:
+def _notable_row(anchor: str, entry: Entry, sources: list[Source], rails: list[Rail], replayed: bool) -> Html:
     decision = entry.decision
     held = decision is not None and is_held(decision)
     kind = judged(decision).value if decision and held else ""
@@ -134,11 +137,14 @@ def _notable_row(anchor: str, entry: Entry, rails: list[Rail], replayed: bool) -
     for finding in decision.findings if decision else ():
         rule = tag("code", f"rule {finding.action.value}", finding.rule)
         lines.append(tag("p", "", rule, " ", finding_text(finding)))
-    for step, why in arming_steps(entry).items():
-        link = tag("a", "", f"↑ step {step}", href=f"#{anchor}-{step}") if held else f"step {step}"
-        lines.append(tag("p", "quiet", link, " ", "; ".join(why)))
+    back: list[Child] = [
+        (tag("a", "", f"↑ step {each.entry.step}", href=f"#{anchor}-{each.entry.step}"), " ", "; ".join(each.why))
+        for each in sources
+        if held
+    ]
     if decision and decision.hold and not replayed:
-        lines.append(tag("p", "quiet", tag("code", "", f"guardhook explain {decision.hold}")))
+        back.append(tag("code", "", f"hold {decision.hold}"))
+    lines.append(tag("p", "back quiet", (tag("span", "", each) for each in back)))
     return tag(
         "div",
         f"row {kind}",
@@ -151,18 +157,18 @@ def _notable_row(anchor: str, entry: Entry, rails: list[Rail], replayed: bool) -
 
 
 def _passed_row(run: list[Entry], rails: list[Rail]) -> Html:
-    calls = sum(entry.kind == "call" for entry in run)
-    parts = [f"{counted(calls, 'call')} allowed"] * bool(calls) + [counted(len(run) - calls, "prompt")] * (
-        calls < len(run)
-    )
     items = (tag("li", "", _event(entry), value=entry.step) for entry in run)
-    folded = tag("details", "what", tag("summary", "quiet", ", ".join(parts)), tag("ol", "", items))
+    folded = tag(
+        "details", "what", tag("summary", "quiet", f"{counted(len(run), 'call')} allowed"), tag("ol", "", items)
+    )
     return tag("div", "row passed", _rail_pieces(run[0].step, rails), folded)
 
 
 def _event(entry: Entry) -> list[Html | str]:
     parts = [tag("b", "", event_name(entry)), " ", tag("code", "", entry.summary)]
-    return [*parts, " ", tag("span", "quiet", "subagent")] if entry.subagent else parts
+    logged = rules_of(entry.decision) if entry.decision and not is_held(entry.decision) else []
+    notes = ["subagent"] * bool(entry.subagent) + [f"logged {rule}" for rule in logged]
+    return [*parts, " ", tag("span", "quiet", " · ".join(notes))] if notes else parts
 
 
 def _rail_pieces(step: int, rails: list[Rail]) -> Html:
