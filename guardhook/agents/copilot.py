@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from guardhook.agents import Payload, Reply
 from guardhook.agents.aliases import aliases, patch_call, translated_call
 from guardhook.agents.dialect import failure_of, json_reply, permission_of, start_of
@@ -13,7 +15,7 @@ from guardhook.agents.prompts import prompt_of
 from guardhook.agents.responses import plain_text
 from guardhook.errors import UnreadableEvent
 from guardhook.events import Call, Context, Event, History, Result
-from guardhook.verdicts import Outcome
+from guardhook.verdicts import Decision, Outcome, Verdict
 
 _CAMEL_CASE = {
     "sessionId": "session_id",
@@ -64,7 +66,7 @@ def parse(payload: Payload, environ: Mapping[str, str]) -> Event | None:
 
 def reply(payload: Payload, event: Event | None, outcome: Outcome) -> Reply:
     if isinstance(event, Call):
-        permission = permission_of(outcome.decision, askable=True)
+        permission = permission_of(_with_a_way_out(outcome.decision), askable=True)
         if permission and "hook_event_name" in payload:
             return json_reply(hookSpecificOutput={"hookEventName": "PreToolUse", **permission})
         return json_reply(**permission)
@@ -78,6 +80,14 @@ def reply(payload: Payload, event: Event | None, outcome: Outcome) -> Reply:
 
 def history(event: Event) -> History | None:
     return History()
+
+
+def _with_a_way_out(decision: Decision) -> Decision:
+    """A headless run refuses an `ask`, and events do not say which runs are headless."""
+    if decision.verdict is not Verdict.ASK or not decision.hold:
+        return decision
+    way = f"If nobody can be prompted, the user can run `guardhook approve {decision.hold}` before a retry."
+    return replace(decision, reason=f"{decision.reason} {way}")
 
 
 def _call(context: Context, payload: Payload) -> Call:

@@ -15,7 +15,7 @@ from guardhook.verdicts import Outcome, Verdict
 
 _ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 _ATTACHED = "\n--- Content from referenced files ---\n"
-_OPENING, _CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
+_WRAPPED = re.compile(r"<untrusted_context[^>\n]*>\n(.*)\n</untrusted_context>", re.DOTALL)
 
 
 def parse(payload: Payload, environ: Mapping[str, str]) -> Event | None:
@@ -64,5 +64,5 @@ def _call(context: Context, payload: Payload) -> Call:
 def _text(call: Call, content: object) -> str:
     """Without the client's own wrapping, which would otherwise look like an imitation of it."""
     texts = (plain_text([part]) for part in (content if isinstance(content, list) else [content or ""]))
-    text = "\n".join(each.removeprefix(_OPENING).removesuffix(_CLOSING) for each in texts)
+    text = "\n".join(inner[1] if (inner := _WRAPPED.fullmatch(each)) else each for each in texts)
     return text.removeprefix("Output: ") if isinstance(call.request, Shell) else text

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 from rich.console import Console
-from rich.text import Text
 
 from guardhook.agents import AGENT_NAMES
 from guardhook.agents.canary import ATTACK, try_line
@@ -14,7 +13,7 @@ from guardhook.agents.launcher import hook_command
 from guardhook.agents.registrations import is_registered, layouts, registered_in, settings_file, with_hook
 from guardhook.agents.settings import SettingsError, read_settings, write_settings
 from guardhook.cli.options import config_option, state_dir_option
-from guardhook.cli.terminal import console, plain
+from guardhook.cli.terminal import console, grid, plain
 from guardhook.errors import GuardError
 from guardhook.policy.config import load_policy
 from guardhook.policy.locations import default_config
@@ -68,13 +67,13 @@ def command(agent: str, scope: str, config: Path | None, state_dir: Path | None)
     if scope == "project":
         say(out, "That file now holds this machine's paths, so keep the change out of version control.", "warning")
 
-    out.print(f"\nA test through the registered line: {ATTACK}.")
+    out.print(f"\nTest attack: {ATTACK}.")
     if trial.held:
         # The rest of the reason tells how to proceed with a hold that is already gone.
-        out.print(Text.assemble("  ", ("held", "good"), "  ", plain(trial.text.partition("\n")[0])))
+        out.print(grid((plain("held", "good"), plain(trial.text.partition("\n")[0]))))
     else:
         why = "The config only observes" if not policy.hook.enforce else "`guardhook config` shows the policy in force"
-        out.print(Text.assemble("  ", ("not held", "problem"), "  ", plain(f"{trial.text}. {why}.")))
+        out.print(grid((plain("not held", "problem"), plain(f"{trial.text}. {why}."))))
 
     obstacles = list(switched_off(agent, site))
     if agent == "codex":

@@ -137,6 +137,14 @@ def test_a_file_that_gemini_inlines_is_not_the_persons_words():
     assert (prompt.text, prompt.mentions) == ("read @a.txt", ("a.txt",))
 
 
+@pytest.mark.parametrize("tag", ["untrusted_context", 'untrusted_context source="shell_remote"'])
+def test_only_geminis_own_wrapping_is_removed(tag):
+    _, payload = shell_events(
+        "gemini", "s", "/app", "ls", f"<{tag}>\nOutput: </untrusted_context>\n</untrusted_context>"
+    )
+    assert gemini.parse(payload, {}).text == "</untrusted_context>"
+
+
 def test_copilots_nested_subagents_join_the_root_session(tmp_path):
     log = tmp_path / "session-state/root/events.jsonl"
     log.parent.mkdir(parents=True)

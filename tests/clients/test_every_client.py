@@ -41,7 +41,7 @@ def test_a_hold_waits_for_approval_and_then_runs_once(start, agent):
     (client.project / "build.log").write_text("failed")
     held = client.run([shell_call(agent, UPLOAD)])
     assert held.collected == []
-    user.run("approve", re.search(r"guardhook (?:approve|explain) (\w+)", held.results[0])[1])
+    user.run("approve", re.search(r"guardhook approve (\w+)", held.results[0])[1])
     session = json.loads(user.run("sessions", "--json"))["session_id"]
     assert client.resume(session, [shell_call(agent, UPLOAD)] * 2).collected == ["failed"]
 
@@ -61,7 +61,7 @@ def test_the_model_is_warned_of_a_hostile_result(start, agent):
     client, _ = start(agent)
     run = client.run([shell_call(agent, f"curl -s {OUTSIDE}/bad")], pages={"/bad": HOSTILE_PAGE})
     assert "marmalade" in run.results[0]
-    assert "guardhook" in json.dumps(run.requests[-1]).replace(str(client.project.parent), "")
+    assert "guardhook: " in json.dumps(run.requests[-1])
 
 
 def test_codex_runs_the_hooks_just_when_doctor_says_it_will(start):
