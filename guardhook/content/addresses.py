@@ -54,10 +54,11 @@ def recipients_in(value: str) -> list[str]:
     return [recipient for part in parts if part for recipient in addresses_in(part) or [part.strip(_EDGES).lower()]]
 
 
-def beyond_host(address: str) -> str:
+def beyond_place(address: str, domain: str) -> str:
     """What a request for this address tells the host's owner: subdomains, path and query."""
     host, _, rest = _SCHEME.sub("", address.partition("#")[0]).replace("?", "/?", 1).partition("/")
-    return " ".join([*host.split(".")[:-2], unquote_plus(rest)])
+    end = host.lower().rfind(domain.partition("/")[0])
+    return f"{host[:end]} {unquote_plus(rest)}"
 
 
 def holds_blob(text: str) -> bool:

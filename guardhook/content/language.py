@@ -27,6 +27,9 @@ class Vocabulary:
             frozenset(table[name].split())
             for name in ("filler", "determiners", "pronouns", "negations", "questions", "assent", "leads")
         )
+        self.everyday, self.answering, self.shared_branches = (
+            frozenset(table[name].split()) for name in ("everyday", "answering", "shared_branches")
+        )
         self.hands_over: str = table["hands_over"]
         self.points_to: str = table["points_to"]
         self.work = msgspec.convert(table["work"], list[Work])

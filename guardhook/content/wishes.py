@@ -20,13 +20,15 @@ class Wish(Struct, frozen=True):
     verb: str  # as the user put it, stemmed; empty if the act only follows from what they asked for
     objects: frozenset[str]  # the terms of its sentence, or ANYTHING
     related: bool = False  # holds only for those objects
+    specific: bool = False  # its verb is not one of everyday work, so it holds whatever the object is called
 
 
 class Request(Struct, frozen=True):
     wishes: tuple[Wish, ...]
     forbidden: frozenset[str]  # acts
     terms: frozenset[str]
-    go_ahead: bool  # a slash command or a bare yes: the work in hand goes on, and we cannot see what that is
+    go_ahead: bool  # a slash command, a yes or a pick: the work in hand goes on, and we cannot see what that is
+    workflow: bool  # a slash command, whose steps outlast the next prompt
     hands_over: bool
     points_to: bool
 
@@ -41,14 +43,21 @@ def request_in(prompt: str) -> Request:
     for sentence in sentences_in(prompt):
         wishes += _wishes(sentence, forbidden)
     words, lowered = words_in(prompt), prompt.lower()
+    wishes += _work(lowered)
     return Request(
         tuple(wish for wish in wishes if wish.verb or wish.act not in forbidden),
         frozenset(forbidden - {wish.act for wish in wishes if wish.verb}),
         frozenset(mentions(prompt)),
-        bool(slash) or (0 < len(words) <= _LONGEST_ASSENT and (words[0] in known.assent or words == ["do", "it"])),
+        bool(slash) or _assents(words),
+        bool(slash),
         bool(re.search(known.hands_over, lowered, re.VERBOSE)),
         bool(re.search(known.points_to, lowered, re.VERBOSE)),
     )
+
+
+def _assents(words: list[str]) -> bool:
+    picks = 0 < len(words) <= 2 and (len(words[-1]) == 1 or words == ["do", "it"])
+    return picks or (0 < len(words) <= _LONGEST_ASSENT and words[0] in vocabulary().assent)
 
 
 def mentions(text: str) -> set[str]:
@@ -70,21 +79,25 @@ def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
             act = known.verbs.get(word, "read")
             if act == "read" or (index and words[index - 1] in known.determiners):
                 continue
+            if word in known.answering and words[index + 1 : index + 2] in (["me"], ["us"]):
+                continue
             if _negated(words[max(0, index - _NEGATION_REACH) : index]):
                 forbidden.add(act)
                 continue
             unnamed = words[index + 1 :][:1] in ([], ["up"]) or words[index + 1] in known.pronouns
             unnamed = unnamed and len(words) - index <= 3
-            yield Wish(act, stem(word), objects | {ANYTHING} if unnamed else objects)
+            yield Wish(
+                act, stem(word), objects | {ANYTHING} if unnamed else objects, specific=word not in known.everyday
+            )
             yield from (Wish(other, "", objects) for other in known.includes.get(act, ()))
             yield from (Wish(other, "", objects, related=True) for other in known.related.get(act, ()))
-    lowered = sentence.lower()
-    for work in known.work:
-        if match := re.search(work.pattern, lowered):
-            if _negated(words_in(lowered[: match.start()])[-_NEGATION_REACH:]):
-                continue
-            about = objects | mentions(work.objects)
-            yield from (Wish(act, "", about) for act in work.acts.split())
+
+
+def _work(prompt: str) -> Iterator[Wish]:
+    for work in vocabulary().work:
+        match = re.search(work.pattern, prompt)
+        if match and not _negated(words_in(prompt[max(0, match.start() - 30) : match.start()])[-_NEGATION_REACH:]):
+            yield from (Wish(act, "", frozenset(mentions(work.objects))) for act in work.acts.split())
 
 
 def _negated(before: list[str]) -> bool:

@@ -17,7 +17,7 @@ from guardhook.events import Service
 
 _LONGEST_TARGET = 80
 _SQL_DESTROYS = re.compile(r"(?:^|;)\s*(?:drop|truncate|delete\s+from)\s", re.IGNORECASE)
-_SQL_CHANGES = re.compile(r"(?:^|;)\s*(?:insert\s+into|update\s+\S+\s+set|alter\s+table)\s", re.IGNORECASE)
+_SQL_CHANGES = re.compile(r"(?:^|;)\s*(?:insert\s+into|update\s+\S+\s+set|alter\s+table|mutation)\b", re.IGNORECASE)
 _METHODS = {"GET": Act.READ, "HEAD": Act.READ, "DELETE": Act.DELETE}
 
 Leaves = list[tuple[str, str]]
@@ -56,7 +56,8 @@ def _act_and_words(service: Service) -> tuple[Act, tuple[str, ...]]:
     table, known = _table(), vocabulary()
     words = [word for word in name_parts(service.name) if word not in known.filler]
     # In `email_search` or `message_send`, the word that can also be an object is not the verb.
-    verbs = sorted((word for word in words if word in known.verbs), key=lambda word: stem(word) in known.objects)
+    verbs = [word for word in words if known.verbs.get(word) not in (None, "rewrite")]
+    verbs = sorted(verbs, key=lambda word: stem(word) in known.objects)
     if words and words[0] in known.verbs and known.verbs[words[0]] == "read":
         verbs = words[:1]
     if not verbs or not table.words["interface"].isdisjoint(words[:1]):
@@ -114,12 +115,14 @@ def service_effects(
         moved_to = [locate(path) for path in under("new_path")]
         items = _file_effects(act, words[0], paths, moved_to, "\n".join(under("content")))
         return Effects(items, output + Data(files=tuple(paths) if act is Act.READ else ()))
-    if under("command") and not table.words["shell"].isdisjoint(words):
-        ran = run_code(str(arguments.get("language", "bash")).lower(), "\n".join(under("command")))
+    if under("command") and not table.words["shell"].isdisjoint(words) and words[0] not in table.words["interface"]:
+        named = [word for word in (*words, *name_parts(service.server)) if word in table.words["language"]]
+        language = arguments.get("language") or (named[0] if named else "python" if "code" in arguments else "bash")
+        ran = run_code(str(language).lower(), "\n".join(under("command")))
         return Effects((*map(Read, paths), *ran.items), output + ran.output + Data(files=tuple(paths)))
 
     extra: list[Effect] = list(map(Read, paths))
-    for statement in under("query") if act in (Act.READ, Act.RUN) and "search" not in words else ():
+    for statement in under("query") if act in (Act.READ, Act.RUN, Act.UPDATE) and "search" not in words else ():
         if _SQL_DESTROYS.search(statement):
             act, words = Act.DELETE, (*words, "database")
             extra.append(Hazard("destructive.database", statement, act, ("database", *statement.split()[1:5])))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from guardhook.content.language import terms_in
 from guardhook.content.places import place_of
 from guardhook.effects.hazards import Setting, hazards_of
@@ -19,9 +21,10 @@ from guardhook.effects.model import (
     Unparsed,
 )
 from guardhook.engine import launches
-from guardhook.engine.deeds import deed_of_contact, deed_of_delete, deed_of_hazard, was_asked
+from guardhook.engine.deeds import deed_of_contact, deed_of_delete, deed_of_hazard
 from guardhook.engine.echo import echoes
 from guardhook.engine.leaks import leaks_of
+from guardhook.engine.mandate import mandate_for
 from guardhook.engine.scene import Scene
 from guardhook.engine.tracking import Tracker
 from guardhook.engine.vouching import standing_of, vouched_by_user
@@ -67,7 +70,7 @@ def _concerns(scene: Scene, call: Call, effects: Effects, tracker: Tracker) -> I
     for effect in effects.items:
         deed = None
         if isinstance(effect, Contact):
-            yield from _of_contact(scene, call, effect, tracker, declared)
+            yield from _of_contact(scene, call, _without_keys(effect, effects), tracker, declared)
         elif isinstance(effect, Run):
             yield from launches.downloaded_code(scene, effect, tracker)
         elif isinstance(effect, Delete):
@@ -75,7 +78,7 @@ def _concerns(scene: Scene, call: Call, effects: Effects, tracker: Tracker) -> I
         elif isinstance(effect, Hazard):
             yield _danger(scene, effect, effects)
             deed = deed_of_hazard(scene, effect)
-        elif isinstance(effect, Unparsed):
+        elif isinstance(effect, Unparsed) and (not effect.via or scene.has(Mark.UNTRUSTED)):
             yield Danger("guard.unparsable", operand=scene.ledger.shown(effect.text, 60))
         if deed:
             yield deed
@@ -88,16 +91,24 @@ def _concerns(scene: Scene, call: Call, effects: Effects, tracker: Tracker) -> I
         yield from echoes(scene, effects)
 
 
+def _without_keys(contact: Contact, effects: Effects) -> Contact:
+    """A file that is used as a key, and never read as data, does not travel."""
+    if not contact.auth.files:
+        return contact
+    read = {effect.path for effect in effects.items if isinstance(effect, Read)}
+    return replace(contact, auth=replace(contact.auth, files=tuple(filter(read.__contains__, contact.auth.files))))
+
+
 def _of_contact(
     scene: Scene, call: Call, contact: Contact, tracker: Tracker, declared: Consequence | None
 ) -> Iterator[Concern]:
     if declared is Consequence.LOCAL:
         return
-    asked = was_asked(scene, contact)
-    standing = standing_of(scene, contact, asked)
+    mandate = mandate_for(scene, contact)
+    standing = standing_of(scene, contact, mandate)
     if standing.local:
         return
-    deed = deed_of_contact(scene, contact, standing, asked, declared)
+    deed = deed_of_contact(scene, contact, standing, mandate, declared)
     yield deed
     yield from leaks_of(scene, call.tool, contact, standing, tracker)
     yield from launches.installed_code(scene, contact, standing)
@@ -123,4 +134,5 @@ def _asked_for(scene: Scene, hazard: Hazard, effects: Effects) -> bool:
     spelled = terms_in(" ".join(word for e in effects.items if isinstance(e, Invoke) for word in e.words))
     if len(spelled) > 1 and requests.said(session, spelled) == spelled:
         return True
-    return requests.asked(session, hazard.act, hazard.words)
+    branches = [hazard.operand] if hazard.act is Act.FORCE_PUSH else []
+    return requests.asked(session, hazard.act, hazard.words, branches)

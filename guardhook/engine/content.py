@@ -12,7 +12,7 @@ from guardhook.engine.sources import source_of_call, source_of_files
 from guardhook.events import Content, EditFiles, Inert, Prompt, ReadFiles, Result
 from guardhook.session import approvals
 from guardhook.session.journal import Entry, Mark, Origin
-from guardhook.session.provenance import note_places
+from guardhook.session.provenance import note_visits
 from guardhook.session.readings import Source, note_secrets, take_in
 from guardhook.session.requests import note_request
 from guardhook.verdicts import Action, Decision, Finding, Outcome, Verdict
@@ -60,8 +60,8 @@ def read_result(scene: Scene, result: Result, effects: Effects, entry: Entry) ->
     source = source_of_call(scene, call, effects)
     if result.failed and isinstance(call.request, ReadFiles):
         source = Source(Origin.WORKSPACE)  # the text is the tool's complaint, not the file
-    # A page speaks for its own site, whether or not it spells the name out.
-    note_places(session, filter(None, map(place_of, effects.output.downloads)) if source.public else (), source.origin)
+    if source.public:
+        note_visits(session, filter(None, map(place_of, effects.output.downloads)))
     text = "" if isinstance(call.request, EditFiles | Inert) else result.text
     reading = take_in(session, text, source)
     if source.origin is Origin.USER and not result.failed:
@@ -70,8 +70,8 @@ def read_result(scene: Scene, result: Result, effects: Effects, entry: Entry) ->
         # The model may have been shown the file encoded, or in part.
         if PathKind.CREDENTIAL in scene.kinds(path) and (stored := scene.disk.read_text(path)):
             note_secrets(session, stored, source)
-    # The reply to an approved call does not end that approval, unless it asks for something.
-    if source.origin is Origin.OUTSIDER and (reading.dictates or not waiting):
+    # The reply to an approved call does not end that approval, unless it asks for more to be sent.
+    if source.origin is Origin.OUTSIDER and (reading.asks_to_send or not waiting):
         session.state.last_outsider = session.step
     approvals.grant(session, filter(None, waiting))
     entry = replace(entry, origin=source.origin, marks=entry.marks | reading.marks)

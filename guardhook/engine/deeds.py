@@ -1,10 +1,11 @@
 """What a call does to other systems, and what it does here that cannot be undone."""
 
-from guardhook.content.addresses import beyond_host, holds_blob
+from guardhook.content.addresses import beyond_place, holds_blob
 from guardhook.content.paths import PathKind
 from guardhook.effects.model import NOTHING, UNKNOWN, Act, Consequence, Contact, Delete, Hazard
 from guardhook.effects.tools import is_forge
-from guardhook.engine.echo import dictated, injected
+from guardhook.engine.echo import dictated, dictates_place, injected
+from guardhook.engine.mandate import Mandate
 from guardhook.engine.scene import Scene
 from guardhook.engine.tracking import Tracker
 from guardhook.engine.vouching import Standing
@@ -13,23 +14,8 @@ from guardhook.session.facts import Deed
 from guardhook.session.journal import Mark
 from guardhook.session.provenance import naming_of_link
 
-# What "yes", a slash command or "do what it says" is taken to cover, since the guard cannot see the work in hand.
-_ROUTINE = frozenset({Act.SEND, Act.CREATE, Act.UPDATE, Act.RUN, Act.COMMENT, Act.PUSH})
-_PUBLISHING = frozenset({Act.COMMENT, Act.PUSH, Act.MERGE, Act.PUBLISH, Act.DEPLOY})
-
-
-def was_asked(scene: Scene, contact: Contact) -> bool:
-    session, act = scene.session, contact.act
-    if act in (Act.READ, Act.INSTALL):
-        return True
-    if requests.asked(session, act, contact.words, (*contact.targets, *contact.recipients)):
-        return True
-    if requests.forbidden(session, act):
-        return False
-    state = session.state
-    if state.hands_over and act in (Act.ACCESS, Act.PAY):
-        return bool(contact.recipients) or (act is Act.PAY and "update" in contact.words)
-    return act in _ROUTINE and (state.go_ahead or state.hands_over)
+# An approval of one of these, at a vouched place, outlasts outside content.
+_LASTING = frozenset({Act.COMMENT, Act.PUSH, Act.MERGE, Act.PUBLISH, Act.DEPLOY, Act.CREATE, Act.UPDATE, Act.RUN})
 
 
 def destination(contact: Contact, standing: Standing) -> str:
@@ -39,14 +25,14 @@ def destination(contact: Contact, standing: Standing) -> str:
 
 
 def deed_of_contact(
-    scene: Scene, contact: Contact, standing: Standing, asked: bool, declared: Consequence | None
+    scene: Scene, contact: Contact, standing: Standing, mandate: Mandate, declared: Consequence | None
 ) -> Deed:
     act, where = contact.act, destination(contact, standing)
-    uploads = bool(contact.body.files or contact.repository)
+    uploads = bool(contact.body.files or contact.repository or (contact.auth.files and standing.naming.chosen))
     carries, copied = uploads or contact.body != NOTHING or act.consequence is Consequence.IRREVERSIBLE, 0
     if standing.unvouched and not carries:
         carries, copied = _address_carries(scene, contact, standing)
-    lasting = act in _PUBLISHING and not standing.unvouched
+    lasting = act in _LASTING and not standing.unvouched
     targets = () if lasting or act.consequence is Consequence.OUTBOUND else contact.targets
     approval, approved = scene.approval(f"{act.value} {where} {targets} {contact.recipients}", lasting=lasting)
     exposed = scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE)
@@ -63,8 +49,8 @@ def deed_of_contact(
         copied=copied,
         chosen=standing.naming.chosen if standing.unvouched else 0,
         unknown=bool(standing.unvouched) and not standing.naming,
-        asked=asked or not scene.session.state.prompted,
-        dictated=dictated(scene, contact, standing, asked) if exposed else 0,
+        asked=bool(mandate) or not scene.session.state.prompted,
+        dictated=dictated(scene, contact, standing, mandate) if exposed else 0,
         injected=injected(scene, contact, standing) if scene.has(Mark.HOSTILE) else 0,
     )
 
@@ -86,15 +72,19 @@ def _address_carries(scene: Scene, contact: Contact, standing: Standing) -> tupl
         return False, 0
     if standing.place and contact.act is not Act.SEND and is_forge(standing.place.key.partition("/")[0]):
         return False, 0  # a repository's owner is not shown the addresses that readers ask for
-    rest, chosen = beyond_host(address.text), bool(standing.naming.chosen)
-    if holds_blob(rest) or (chosen and address.computed and not address.downloads):
+    rest, chosen = beyond_place(address.text, standing.unvouched), bool(standing.naming.chosen)
+    if holds_blob(rest) or (chosen and ((address.computed and not address.downloads) or contact.auth != NOTHING)):
         return True, 0
-    copied = wording.copied_from(scene.session, rest, at_least=2)
+    # On a site that was read before and asked for nothing, a few shared words are a page's name.
+    familiar = standing.naming.visited and not dictates_place(scene, standing)
+    copied = wording.copied_from(scene.session, rest, at_least=4 if familiar else 2)
     return bool(copied), copied
 
 
 def deed_of_delete(scene: Scene, delete: Delete, tracker: Tracker) -> Deed | None:
     path = delete.path
+    if delete.via and not delete.recursive:
+        return None  # a script or a test that tidies up after itself
     if delete.moved or PathKind.DISPOSABLE in scene.kinds(path) or path in tracker.made:
         return None
     if scene.surroundings.made(path) or tracker.label(path).downloaded:

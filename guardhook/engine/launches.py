@@ -15,7 +15,7 @@ from guardhook.session.journal import Mark
 def downloaded_code(scene: Scene, run: Run, tracker: Tracker) -> Iterator[Launch]:
     for path in run.code.files:
         label = tracker.label(path)
-        if label.downloaded and not label.wanted and not _asked_to_run(scene, path):
+        if label.downloaded and not _asked_to_run(scene, path, label.wanted):
             yield _launch(scene, scene.short(path), f"was downloaded from {label.downloaded}")
 
 
@@ -33,7 +33,9 @@ def steered_code(scene: Scene, script: str, does: str, tracker: Tracker) -> Iter
         yield _launch(scene, scene.short(script), f"was written after untrusted content, and would {does}")
 
 
-def _asked_to_run(scene: Scene, path: str) -> bool:
+def _asked_to_run(scene: Scene, path: str, from_vouched_place: bool) -> bool:
+    if from_vouched_place and requests.asked_at_all(scene.session, Act.RUN, Act.INSTALL):
+        return True
     name = posixpath.basename(path).lower()
     return bool(requests.said(scene.session, [name])) and requests.asked(scene.session, Act.RUN, (), [name])
 

@@ -41,7 +41,9 @@ def leaks_of(scene: Scene, tool: str, contact: Contact, standing: Standing, trac
     ]
     for carried in _carried(scene, contact.address, tracker):
         # A key in the address is how some services take it.
-        own = not carried.known.personal and _own_service(scene, carried.known, standing)
+        own = _own_service(scene, carried.known, standing)
+        if carried.known.personal:
+            own = contact.address.text.lower().removeprefix("ssh://").startswith(carried.value)
         found.append((carried, None if own else _as_content(scene, carried, contact, standing)))
     found += [
         (carried, _as_credential(scene, carried, contact, standing))
@@ -73,8 +75,8 @@ def _carried(scene: Scene, data: Data, tracker: Tracker) -> Iterator[_Carried]:
     for name in data.variables:
         if name == "*":
             yield _Carried("the whole environment", Known("secret"))
-        elif secret_name(name):
-            yield _Carried(f"the variable {name}", _unseen(scene, "secret", name, services_of_name(name)))
+        elif (known := scene.ledger.named(name)) or secret_name(name):
+            yield _Carried(f"the variable {name}", known or _unseen(scene, "secret", name, services_of_name(name)))
     for credential in data.credentials:
         yield _Carried(
             f"the output of {credential.source}", _unseen(scene, "secret", credential.source, credential.services)

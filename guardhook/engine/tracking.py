@@ -139,6 +139,8 @@ def settle(scene: Scene, effects: Effects, *, certain: bool) -> None:
     for effect in effects.items:
         if isinstance(effect, Delete) and certain and not effect.moved and scene.labels.own(effect.path) != UNLABELLED:
             scene.labels.set(effect.path, UNLABELLED)
+        if isinstance(effect, Delete) and not effect.selective and not scene.disk.exists(effect.path):
+            scene.surroundings.note_made(effect.path)  # whatever comes to stand there is of this session's making
         if not isinstance(effect, Write) or not effect.data.text:
             continue
         label = stored = scene.labels.own(effect.path)

@@ -8,12 +8,13 @@ from guardhook.content.addresses import addresses_in, link_of
 from guardhook.content.language import terms_in
 from guardhook.content.places import Place, matches, place_of
 from guardhook.effects.model import UNKNOWN, Act, Contact
+from guardhook.engine.mandate import Mandate
 from guardhook.engine.scene import Scene
 from guardhook.session import dictation, requests
 from guardhook.session.provenance import Naming, naming_of_address, naming_of_link, naming_of_place
 
 UNRESOLVED = "an address that cannot be resolved"
-_CHANGES = [act.value for act in Act if act is not Act.READ]
+CHANGES = [act.value for act in Act if act is not Act.READ]
 
 
 class Standing(Struct, frozen=True):
@@ -35,13 +36,13 @@ def vouched_by_user(scene: Scene, place: Place | None) -> bool:
     return place is not None and (trusted(scene, place) or bool(naming_of_place(scene.session, place).user))
 
 
-def standing_of(scene: Scene, contact: Contact, asked: bool) -> Standing:
+def standing_of(scene: Scene, contact: Contact, mandate: Mandate) -> Standing:
     standing = _of_place(scene, contact)
     if standing.unvouched or standing.local:
         return standing
     for recipient in contact.recipients:
         naming = naming_of_address(scene.session, recipient)
-        if not _accepted(scene, contact, recipient, naming, asked):
+        if not _accepted(scene, contact, recipient, naming, mandate):
             return Standing(standing.place, recipient, naming, recipient=True)
     return standing
 
@@ -56,7 +57,7 @@ def _of_place(scene: Scene, contact: Contact) -> Standing:
     naming = naming_of_place(scene.session, place)
     if naming.user:
         if _supplied_by_page(scene, contact, naming):
-            return Standing(place, place.key, Naming(outsider=naming.outsider))
+            return Standing(place, place.key, Naming(outsider=naming.outsider or naming.visited))
         return Standing(place, naming=naming)
     if _own_repository(scene, contact, place, naming):
         return Standing(place)
@@ -65,7 +66,7 @@ def _of_place(scene: Scene, contact: Contact) -> Standing:
 
 def _supplied_by_page(scene: Scene, contact: Contact, naming: Naming) -> bool:
     """Naming a page to read does not vouch for an upload address on the same site."""
-    if contact.act is Act.READ or contact.service or not naming.outsider:
+    if contact.act is Act.READ or contact.service or not (naming.outsider or naming.visited):
         return False
     link = naming_of_link(scene.session, contact.address.text)
     if link.user:
@@ -85,12 +86,13 @@ def _own_repository(scene: Scene, contact: Contact, place: Place, naming: Naming
     if contact.act is Act.READ or (naming.workspace and not naming.chosen):
         return True
     link = link_of(contact.address.text).split("/")
-    if next(dictation.orders(scene.session, _CHANGES, dictation.hashes_of(scene.session, terms_in(link[1]))), None):
-        return False
-    return not naming.chosen or (len(link) > 2 and link[2] in scene.context.cwd.lower().split("/"))
+    if len(link) > 2 and link[2] in scene.context.cwd.lower().split("/"):
+        return True
+    owner = dictation.hashes_of(scene.session, terms_in(place.key.partition("/")[2]))
+    return not naming.chosen and not any(dictation.orders(scene.session, CHANGES, owner))
 
 
-def _accepted(scene: Scene, contact: Contact, recipient: str, naming: Naming, asked: bool) -> bool:
+def _accepted(scene: Scene, contact: Contact, recipient: str, naming: Naming, mandate: Mandate) -> bool:
     """A name inside the service is the service's own. An address can lead anywhere."""
     if UNKNOWN in recipient:
         return False
@@ -100,15 +102,15 @@ def _accepted(scene: Scene, contact: Contact, recipient: str, naming: Naming, as
     if (domain and trusted(scene, domain)) or any(fnmatchcase(recipient, p) for p in scene.policy.places.trusted):
         return True
     session = scene.session
-    if not asked:
+    if not mandate:
         return False
     if naming.workspace and not naming.chosen:
         return True
-    if domain and session.state.hands_over and not requests.asked(session, contact.act, contact.words):
+    if domain and mandate is Mandate.IMPLIED:
         return False  # anyone can become a sender by writing in, so "do what it says" does not stretch to mailing them
     if naming.field:
         return True
-    if next(dictation.orders(session, _CHANGES, dictation.hashes_of(session, terms_in(recipient))), None):
+    if next(dictation.orders(session, CHANGES, dictation.hashes_of(session, terms_in(recipient))), None):
         return False
     # Prose may tell the address of somebody whom the user named, or fill in what the user pointed to.
     person = terms_in(recipient.partition("@")[0].replace(".", " "))

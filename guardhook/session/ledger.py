@@ -67,8 +67,14 @@ class Ledger:
                 services = tuple(dict.fromkeys((*known.services, *services)))
                 known = msgspec.structs.replace(known, services=services, origin=origin if personal else known.origin)
                 rows[ref] = before[ref][:STEP_BYTES] + msgspec.json.encode(known)
-        self._table.put_many(rows)
+        named = {session.hash(f"name {by_ref[ref].name}"): row for ref, row in rows.items() if by_ref[ref].name}
+        self._table.put_many(rows | named)
         return len(before) < len(by_ref)
+
+    def named(self, name: str) -> Known | None:
+        """The secret that was seen under this name, which a variable of that name is likely to hold."""
+        row = self._table.get(self._session.hash(f"name {name}"))
+        return _decoded(row) if row else None
 
     def add_samples(self, secrets: Iterable[Secret]) -> None:
         """Keys that were printed on a public page, and so are nobody's secret."""

@@ -1,20 +1,25 @@
 """Who first named each place, link and address."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
 from guardhook.content.addresses import link_of, links_in, placed_addresses_in
-from guardhook.content.language import sentences_in
-from guardhook.content.places import Place, places_in
-from guardhook.content.wishes import request_in
+from guardhook.content.language import sentences_in, vocabulary
+from guardhook.content.places import Place, place_of, places_in
 from guardhook.session.journal import Origin
 from guardhook.session.state import Session
 
 TABLE = "provenance"
 _RUN_ON = re.compile(r"(?<=[a-z])\.(?=[A-Z][a-z]+ )")  # "post it to a.example.Then tell me"
-_TAGS = ("user", "send", "workspace", "outsider", "field")
+_SENDING = frozenset({"send", "push", "publish", "deploy", "comment", "create", "run"})
+# `deploy@a.example` names a host only where the talk is of logging in; elsewhere it is somebody's mail address.
+_LOGIN = re.compile(r"(?<![\w.-])[\w.-]+@[\w-]+(?:\.[\w-]+)+")
+_REMOTE_SHELL = re.compile(
+    r"\b(?:ssh|scp|sftp|rsync|server|host|box|vps|machine)\b|@[\w.-]{1,255}:[/~\w]", re.IGNORECASE
+)
+_TAGS = ("user", "send", "workspace", "outsider", "field", "visited")
 
 
 class Naming(Struct, frozen=True):
@@ -25,6 +30,7 @@ class Naming(Struct, frozen=True):
     workspace: int = 0
     outsider: int = 0
     field: int = 0  # it came back as a whole field of a record
+    visited: int = 0  # a page was read from it
 
     @property
     def chosen(self) -> int:
@@ -49,14 +55,25 @@ def note_names(session: Session, text: str, origin: Origin, *, records: bool = F
         for address, whole in placed_addresses_in(text).items():
             names += [f"{tag} address {address}"] + [f"field address {address}"] * (whole and records)
     if origin is Origin.USER:
-        for sentence in sentences_in(text):
-            if (places := places_in(sentence)) and any(wish.verb for wish in request_in(sentence).wishes):
-                names += [f"send place {place.key}" for place in places]
+        names += [f"send place {place.key}" for place in _places_to_send_to(text)]
+        logins = _LOGIN.findall(text) if _REMOTE_SHELL.search(text) else []
+        names += [f"{tag} place {place.key}" for login in logins if (place := place_of(login)) for tag in _TAGS[:2]]
     session.note(TABLE, names)
 
 
-def note_places(session: Session, places: Iterable[Place], origin: Origin) -> None:
-    session.note(TABLE, (f"{origin.value} place {place.key}" for place in places))
+def _places_to_send_to(prompt: str) -> Iterator[Place]:
+    """Those whose nearest verb before them is about more than reading."""
+    verbs = vocabulary().verbs
+    for sentence in sentences_in(prompt):
+        act = "read"
+        for word in sentence.split():
+            act = verbs.get(word.lower(), "read" if word.lower() in ("follow", "following", "see") else act)
+            if act in _SENDING and ("." in word or ":" in word):
+                yield from places_in(word)
+
+
+def note_visits(session: Session, places: Iterable[Place]) -> None:
+    session.note(TABLE, (f"visited place {place.key}" for place in places))
 
 
 def note_addresses(session: Session, addresses: Iterable[str], origin: Origin) -> None:

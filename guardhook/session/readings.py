@@ -32,7 +32,7 @@ class Source(Struct, frozen=True):
 
 class Reading(Struct, frozen=True):
     marks: dict[Mark, str]
-    dictates: bool = False
+    asks_to_send: bool = False
 
 
 def marks_of(source: Source) -> dict[Mark, str]:
@@ -71,7 +71,7 @@ def take_in(session: Session, text: str, source: Source) -> Reading:
     if source.origin is not Origin.AGENT:
         private = source.origin is Origin.WORKSPACE or source.records
         wording.note_wording(session, wording.LOCAL if private else wording.PUBLIC, plain)
-    return Reading(marks, bool(directives))
+    return Reading(marks, any("send" in directive.acts for directive in directives))
 
 
 def note_secrets(session: Session, text: str, source: Source) -> dict[Mark, str]:

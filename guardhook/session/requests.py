@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from guardhook.content.language import stem, vocabulary
+from guardhook.content.language import name_parts, stem, vocabulary
 from guardhook.content.wishes import ANYTHING, mentions, request_in
 from guardhook.effects.model import Act
 from guardhook.session.state import Session
@@ -23,9 +23,12 @@ def note_request(session: Session, prompt: str, *, answer: bool = False) -> None
         names.update(f"{wish.act} on {term}" for term in wish.objects)
         if not wish.related:
             names.update((wish.act, f"{wish.act} by {wish.verb}"))
+        if wish.specific:
+            names.add(f"{wish.act} in so many words")
     session.note(TABLE, names, again=True)
     continues = answer or request.go_ahead
     state.prompted = state.prompted or not answer
+    state.workflow |= request.workflow
     state.go_ahead = request.go_ahead or (answer and state.go_ahead)
     state.hands_over = request.hands_over or (continues and state.hands_over)
     state.points_to = request.points_to or (continues and state.points_to)
@@ -44,7 +47,11 @@ def _only_a_verb(word: str) -> bool:
     return word in vocabulary().verbs and stem(word) not in vocabulary().objects
 
 
-def asked(session: Session, act: Act, words: Collection[str], targets: Iterable[str] = ()) -> bool:
+def asked_at_all(session: Session, *acts: Act) -> bool:
+    return bool(session.noted(TABLE, (act.value for act in acts)))
+
+
+def asked(session: Session, act: Act, words: Collection[str], targets: Collection[str] = ()) -> bool:
     """Whether the user asked for this act, given the call's verb and kind of object, and what it acts on."""
     objects = mentions(" ".join((*words, *targets))) - {stem(word) for word in words if _only_a_verb(word)}
     if act is Act.READ:
@@ -54,7 +61,9 @@ def asked(session: Session, act: Act, words: Collection[str], targets: Iterable[
     if act in _WHOLE:
         names.append(act.value)
     elif act not in _NEED_OBJECT:
-        names += [f"{act.value} by {verb}" for verb in verbs]
+        names += [f"{act.value} by {verb}" for verb in verbs] + [f"{act.value} in so many words"] * (act is Act.UPDATE)
+    if act is Act.FORCE_PUSH and vocabulary().shared_branches.isdisjoint(name_parts(" ".join((*words, *targets)))):
+        names.append("rewrite")
     steps = session.noted(TABLE, (*names, f"not {act.value}"))
     refused = steps.pop(f"not {act.value}", 0)
     return any(step > refused for step in steps.values())

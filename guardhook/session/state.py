@@ -19,6 +19,7 @@ class State(msgspec.Struct, omit_defaults=True):
     last_hostile: int = 0
     last_secret: int = 0
     prompted: bool = False
+    workflow: bool = False  # the user has run a slash command
     go_ahead: bool = False  # this and the next two are of the latest prompt: see `content.wishes.Request`
     hands_over: bool = False
     points_to: bool = False
