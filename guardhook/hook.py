@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -87,6 +88,13 @@ def judge(case: Case, store: Store) -> Reply:
     return case.agent.reply(case.payload, event, outcome)
 
 
+def rehearse(case: Case) -> None:
+    """Judge the event in memory, only to load the modules and tables that it needs before its session is locked."""
+    if case.event and not case.unread:
+        with closing(Store(None)) as store:
+            _engine(case, store).handle(case.event, Policy())
+
+
 def refusal(error: Exception) -> Reply:
     """The reply when it is not even known what kind of event this is."""
     if isinstance(error, UnreadableEvent):
@@ -98,7 +106,7 @@ def _decoded(data: bytes) -> Payload:
     if len(data) > limits.EVENT_BYTES:
         raise OverLimit(f"the event is larger than {limits.EVENT_BYTES >> 20} MB. Split the work into smaller steps.")
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        payload = _json(data)
     except RecursionError as error:
         raise OverLimit("the event is nested too deeply to be read. Flatten its data.") from error
     except ValueError as error:
@@ -106,6 +114,14 @@ def _decoded(data: bytes) -> Payload:
     if not isinstance(payload, dict):
         raise UnreadableEvent("it is not a JSON object")
     return payload
+
+
+def _json(data: bytes) -> object:
+    """msgspec needs no decoded copy of a large event. It refuses half a surrogate pair, which a cut output can hold."""
+    try:
+        return msgspec.json.decode(data)
+    except (msgspec.DecodeError, UnicodeError):
+        return json.loads(data.decode("utf-8-sig", "replace"))
 
 
 def _policy(invocation: Invocation, cwd: str | None) -> tuple[Policy, ConfigError | None]:

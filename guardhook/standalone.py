@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from guardhook.client import Answer, Request
 
 _GRACE_SECONDS = 3.0  # for the child to report its own missed deadline
+# A start this slow means that many hooks share the processor. Each would then hold its session's lock for seconds
+# while it loads tables, and the others would give up waiting.
+_CROWDED_SECONDS = 0.5
 _CHUNK_BYTES = 1024 * 1024
 
 
@@ -83,14 +86,17 @@ def _decide(request: "Request", late: bool, failure: Exception | None = None) ->
     from guardhook.worker.control import ensure_worker
     from guardhook.worker.wire import answer_of, invocation_of
 
+    options, _, _, started, data = request
     try:
-        with _deadline(time.monotonic() if failure else request[3]):
+        with _deadline(time.monotonic() if failure else started):
             case = hook.prepare(invocation_of(request), failure)
+            if time.monotonic() - started > _CROWDED_SECONDS and len(data) < _CHUNK_BYTES:
+                hook.rehearse(case)
             with closing(Store(case.state)) as store:
                 reply = hook.judge(case, store)
     except Exception as error:
         return answer_of(hook.refusal(error))
-    if case.policy.hook.worker and not case.broken_config and client.is_portable(request[0]):
+    if case.policy.hook.worker and not case.broken_config and client.is_portable(options):
         ensure_worker(case.state, late)
     return answer_of(reply)
 

@@ -117,6 +117,28 @@ def test_the_deadline_passes_by_itself(alone):
     assert "more than 2 seconds" in permission(alone.run(call("trouble")))[1]
 
 
+def test_a_rehearsal_on_a_crowded_machine_records_nothing(alone):
+    alone.patch("standalone.py", "_CROWDED_SECONDS = 0")
+    assert [alone.verdict(secret_read()), alone.verdict(leak())] == ["allow", "deny"]
+    assert len(alone.entries()) == 2
+
+
+def test_a_start_prunes_old_sessions_unless_the_config_is_broken(alone):
+    start = {"hook_event_name": "SessionStart", "session_id": "new", "cwd": "/", "source": "startup"}
+    alone.run(call("ls", "old"))
+    os.utime(old := alone.state / "sessions/old.db", (0, 0))
+    for text, kept in (("session.ttl_secnds = 9999999999", True), ("hook.worker = false", False)):
+        alone.config.write_text(text)
+        alone.run(start)
+        assert old.exists() is kept
+
+
+def test_observe_holds_nothing_even_past_a_limit(alone):
+    alone.config.write_text('preset = "observe"\nhook.worker = false')
+    alone.patch("limits.py", "EVENT_BYTES = 1000")
+    assert alone.verdict(call("echo " + "a" * 1000)) == "allow"
+
+
 def test_a_broken_installation_blocks(alone):
     (alone.package / "verdicts.py").unlink()
     verdict, reason = permission(alone.run(call("ls")))
