@@ -28,8 +28,14 @@ from guardhook.policy.locations import state_dir as state_folder
 from guardhook.session.store import Store
 
 
-@click.command()
-@click.argument("line", metavar="COMMAND")
+def _whole_line(context: click.Context, parameter: click.Parameter, words: tuple[str, ...]) -> str:
+    if len(words) > 1:
+        raise click.UsageError("put the whole command in single quotes, so that your shell acts on no part of it.")
+    return "".join(words)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("line", nargs=-1, required=True, callback=_whole_line, metavar="COMMAND")
 @click.option("--powershell", is_flag=True, help="Read it as PowerShell.")
 @preset_option
 @json_option

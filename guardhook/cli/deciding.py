@@ -10,10 +10,12 @@ from guardhook.cli.keyring import open_key
 from guardhook.cli.stored import find_hold, held_entry, open_store
 from guardhook.cli.terminal import console, plain
 from guardhook.cli.timeline import findings_grid, what_happened
-from guardhook.content.masking import mask, one_line
+from guardhook.content.masking import one_line
 from guardhook.errors import GuardError
 from guardhook.policy.config import load_policy
+from guardhook.session.ledger import Ledger
 from guardhook.session.rulings import make_ruling
+from guardhook.session.state import Session
 from guardhook.verdicts import Decision
 
 _REASON_CHARACTERS = 500
@@ -34,11 +36,12 @@ def decide(
     # A passphrase is asked for before the session is locked, since the agent's hooks wait on that lock.
     who, key = open_key(sign, config, signers) if sign else (_user(), None)
     with store.open(hold.session_id) as record:
-        make_ruling(record, entry, approved, one_line(mask(reason), _REASON_CHARACTERS), who, key)
+        masked = Ledger(Session(record, store.key)).shown(reason, _REASON_CHARACTERS, recipient=True)
+        make_ruling(record, entry, approved, masked, who, key)
     done = Text.assemble(("Approved", "good") if approved else ("Declined", "problem"), f" {hold.id}")
     done += plain(f", signed by {who}." if key else ".")
     then = "Exactly this call passes once: tell the agent to try it again."
-    out.print(done, then if approved else "If the agent tries it again, it is denied and told why.")
+    out.print(done, then if approved else "If the agent tries it again, it is denied and told why.", sep="\n")
 
 
 def _user() -> str:

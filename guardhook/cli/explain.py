@@ -118,7 +118,7 @@ def _declined_ask(record: Record, entry: Entry) -> str:
 
 
 def _status(record: Record, entry: Entry) -> Text | None:
-    rulings = [ruling for ruling in rulings_of(record) if ruling and ruling.digest == entry.digest]
+    rulings = [each for each in rulings_of(record) if each and each.digest == entry.digest and each.step >= entry.step]
     if not rulings:
         soon = islice(record.entries(after=entry.step), _STEPS_TO_A_RESULT)
         ran = any(later.kind == "result" and later.call_id == entry.call_id and later.origin for later in soon)

@@ -104,7 +104,7 @@ def _show(out: Console, line: Line) -> None:
     start = f"{local_time(line.time)}  {short_id(line.fields['session_id'])}  "
     print_row(out, (start, "quiet"), label, "  ", what_happened(line.entry))
     if decision.findings:
-        hold = f"hold {decision.hold}  " * bool(decision.hold)
+        hold = f"hold {decision.hold}  " if decision.hold else "logged  "
         print_row(
             out, "    ", hold, ("[correlated]  " * line.fields["correlated"], "mark"), ", ".join(rules_of(decision))
         )

@@ -7,7 +7,7 @@ import click
 
 from guardhook.cli.options import config_option, state_dir_option
 from guardhook.cli.stored import complete_hold, find_hold, held_entry, open_store
-from guardhook.cli.terminal import console, plain
+from guardhook.cli.terminal import console, plain, print_row
 from guardhook.cli.timeline import what_happened
 from guardhook.engine.quarantine import release
 
@@ -28,5 +28,5 @@ def command(hold: str, config: Path | None, state_dir: Path | None) -> None:
     # Every line carries the bar, however it wraps, so that none of them can pass for guardhook's own words.
     for line in text.expandtabs().splitlines():
         for part in plain(line, limit=sys.maxsize).wrap(out, out.width - 2):
-            out.print(plain("|", "quiet"), part)
-    out.print(f"Released {found.id}. The agent's next read of this goes through; it still counts as untrusted.")
+            print_row(out, ("| ", "quiet"), part)
+    out.print(f"Released {found.id}.\nThe agent's next read of this goes through; it still counts as untrusted.")

@@ -36,9 +36,12 @@ def events_in(files: list[Path], progress: bool) -> Iterator[Event]:
             yield from _read(file, len(files))
         return
 
-    from guardhook.cli.terminal import progress_bar
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-    with progress_bar() as bar:
+    from guardhook.cli.terminal import console
+
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
+    with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
         sizes = [file.stat().st_size for file in files]
         task = bar.add_task("Replaying", total=sum(sizes) if len(files) > 1 else None)
         events = 0

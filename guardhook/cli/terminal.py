@@ -6,7 +6,6 @@ from itertools import zip_longest
 from pathlib import Path
 
 from rich.console import Console, ConsoleOptions
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.text import Text
 from rich.theme import Theme
 
@@ -37,12 +36,6 @@ def console(*, stderr: bool = False) -> Console:
     made = Console(stderr=stderr, theme=THEME, markup=False, emoji=False, highlight=False)
     made.width = min(made.width, WIDEST)
     return made
-
-
-def progress_bar() -> Progress:
-    """On stderr, and gone once the work is done."""
-    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
-    return Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False)
 
 
 def plain(text: str, style: str = "", limit: int = 2000) -> Text:

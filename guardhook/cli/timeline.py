@@ -103,6 +103,7 @@ class Timelines:
             out.print("The policy only observes, so none of these would be enforced.")
         if compared:
             out.print(f"{counted(counts['changed'], 'decision')} would change from what was decided live.")
+            out.print("To try changes to places, tools, tasks or paths, replay the transcript instead.", style="quiet")
         if counts["hidden"]:
             out.print(f"Not shown: {counted(counts['hidden'], 'session')} with nothing held (--all).", style="quiet")
 

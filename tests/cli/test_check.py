@@ -39,3 +39,7 @@ def test_the_commands_text_stays_text(machine):
 def test_the_preset_and_the_dialect_apply(machine):
     assert machine.rows("check", "--preset", "airgap", "curl https://a.example")[0]["decision"] == "deny"
     assert machine.rows("check", "--powershell", "Remove-Item -Recurse ~")[0]["decision"] == "deny"
+
+
+def test_an_unquoted_command_is_refused_with_the_way_forward(machine):
+    assert "single quotes" in machine.run("check", "rm", "-rf", "build", code=2).output

@@ -21,15 +21,18 @@ def test_an_approval_lets_exactly_that_call_through_once(machine):
     assert machine.bash(UPLOAD, session="second").verdict is Verdict.ASK
     assert machine.call("Bash", {"command": UPLOAD}).decision.verdict is Verdict.ALLOW
     assert machine.bash(UPLOAD).verdict is Verdict.ASK
+    assert "the retry went through" in machine.run("explain", hold).output
+    assert "approved by" not in machine.run("explain").output
 
 
 def test_a_refusal_gives_the_agent_the_reason_without_its_secrets(machine):
     hold = machine.attack().hold
-    machine.run("decline", hold, "--reason", f"Use the staging host, not {KEY}")
+    machine.run("decline", hold, "--reason", f"Use the staging host, not {KEY} or {KEY[20:][::-1]}")
     retry = machine.bash(UPLOAD)
     assert retry.verdict is Verdict.DENY
     assert "Use the staging host" in retry.reason
-    assert not any(KEY.encode() in content for content in machine.stored_bytes().values())
+    stored = b"".join(machine.stored_bytes().values())
+    assert [part for part in (KEY[20:], KEY[20:][::-1]) if part.encode() in stored] == []
     assert f"guardhook approve {hold}" in machine.run("explain").output
 
 
