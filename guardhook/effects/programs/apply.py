@@ -19,6 +19,7 @@ from guardhook.effects.programs.unknown import run_unknown, wrapped_command
 from guardhook.effects.programs.values import (
     COMPUTED,
     downloaded,
+    from_socket,
     has_origin,
     joined,
     part_of,
@@ -94,7 +95,7 @@ def _run_unresolved(call: Call) -> Data:
             guesses = [[Data("rm"), *arguments]]
         elif arguments and arguments[0].text not in ("install", "test") and trace.programs.find(arguments[0].text):
             guesses = [arguments]  # such as `$SUDO rm ...`
-        trace.open_shell |= any(place.startswith("tcp://") for place in program.downloads)
+        trace.open_shell |= from_socket(program)
     trace.add(Invoke((call.name, *texts(arguments)), known=False))
     return joined([run_program(call.child(words)) for words in guesses]) if guesses else run_unknown(call)
 
@@ -136,14 +137,10 @@ def apply_roles(call: Call) -> Data:
         inner = _run(call, places) or inner
     output = _output(call, content, inner, places)
     files = [(file, False) for file in call.role(Role.WRITE)] + [(file, True) for file in call.role(Role.APPEND)]
-    if not files or any(file.text in STANDARD_OUTPUT for file, _ in files):
-        shown = output
-    else:
-        shown = COMPUTED
     for file, append in files:
         if file.text not in STANDARD_OUTPUT:
             call.trace.write(file.text, call.cwd, output, append)
-    return shown
+    return output if not files or any(file.text in STANDARD_OUTPUT for file, _ in files) else COMPUTED
 
 
 def _content(call: Call) -> Data:

@@ -85,7 +85,8 @@ def _searcher(pattern: str) -> Callable[[bytes], object]:
 
 def _split(call: Call, form: Form, taken: int) -> None:
     """Into options and operands."""
-    known, words = form.options, call.words
+    words = call.words
+    call.given = []
     options: dict[str, list[Data]] = {}
     operands: list[Data] = []
     last = -1 if form.handover is None else taken + form.handover
@@ -103,8 +104,9 @@ def _split(call: Call, form: Form, taken: int) -> None:
             if len(operands) >= taken:
                 break
             continue
-        name, value = _option(text, form, options)
-        values = options.setdefault(name, [])
+        known = form.options if len(operands) >= taken else form.leading_options
+        name, value = _option(text, known, bool(form.row.single_dash), options)
+        values = []
         roles = known.get(name)
         if value is not None:
             values.append(with_text(word, value))
@@ -116,17 +118,21 @@ def _split(call: Call, form: Form, taken: int) -> None:
         if roles and Role.COMMAND in roles:
             values += words[at:]
             at = len(words)
+        options.setdefault(name, []).extend(values)
+        if values:
+            call.given.append((roles or known.get("*", _UNLISTED), values))
     operands += words[at:]
     call.options, call.operands = options, operands
 
 
-def _option(text: str, form: Form, options: dict[str, list[Data]]) -> tuple[str, str | None]:
+def _option(
+    text: str, known: dict[str, tuple[Role, ...]], single_dash: bool, options: dict[str, list[Data]]
+) -> tuple[str, str | None]:
     """The option that a word ends with, and the value glued to it. Switches before it go into `options`."""
-    known = form.options
     if text in known:
         return text, None
     name, equals, value = text.partition("=")
-    if text[1] == "-" or form.row.single_dash or (equals and name in known):
+    if text[1] == "-" or single_dash or (equals and name in known):
         return name, value if equals else None
     for at in range(1, len(text) - 1):
         name = "-" + text[at]
@@ -138,11 +144,9 @@ def _option(text: str, form: Form, options: dict[str, list[Data]]) -> tuple[str,
 
 def _assign_roles(call: Call, form: Form, taken: int) -> None:
     call.roles = roles = {}
-    known = form.options
-    for name, values in call.options.items():
-        if values:
-            for role in known.get(name) or known.get("*", _UNLISTED):
-                roles.setdefault(role, []).extend(values)
+    for given, values in call.given:
+        for role in given:
+            roles.setdefault(role, []).extend(values)
     _assign_operands(call, form, call.operands[taken:])
     for name, variable_roles in form.variables:
         if name in call.variables and call.variables[name].text:

@@ -27,6 +27,7 @@ class Call:
         self.row = _NO_ROW
         self.command: list[str] = []  # the operands that chose the case
         self.options: dict[str, list[Data]] = {}  # a switch has no values
+        self.given: list[tuple[tuple[Role, ...], list[Data]]] = []  # the same values, with their roles
         self.operands: list[Data] = []  # after `command`
         self.roles: dict[Role, list[Data]] = {}
         self.rest: list[Data] = []  # the arguments of the script or code that is run

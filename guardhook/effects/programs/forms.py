@@ -43,6 +43,13 @@ class Form:
         return self._parent.options | own if own else self._parent.options
 
     @cached_property
+    def leading_options(self) -> dict[str, tuple[Role, ...]]:
+        """Before the subcommand, a letter means what it does to the program itself: `git -C dir log -C`."""
+        if self._parent is None:
+            return self.options
+        return self.options | self._parent.leading_options
+
+    @cached_property
     def variables(self) -> list[tuple[str, tuple[Role, ...]]]:
         return [(name[1:], roles) for name, roles in self.options.items() if name[0] == "$"]
 

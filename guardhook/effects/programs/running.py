@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from guardhook.effects.model import NOTHING, UNKNOWN, Contact, Data, Effect, Effects, Run, Write
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.trace import STANDARD_INPUT
-from guardhook.effects.programs.values import COMPUTED, has_origin, joined, transformed, with_text
+from guardhook.effects.programs.values import COMPUTED, from_socket, has_origin, joined, transformed, with_text
 
 SHELL = "shell"
 _SCRIPTED = frozenset({"python", "javascript", "ruby", "perl", "php"})
@@ -22,10 +22,8 @@ _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
 
 def run_stream(call: Call, language: str, code: Data) -> Data:
     """Code that arrives on standard input, or through `<(...)`."""
-    if language == SHELL and code.text[:1] == UNKNOWN and not any("://" in place for place in code.downloads):
-        call.trace.open_shell = True
-    if code.downloads and code.downloads[0].startswith("tcp://"):
-        call.trace.open_shell = True
+    call.trace.open_shell |= from_socket(code)
+    call.trace.code_inputs.update(code.files)
     return run_code(call.child(call.words, NOTHING), language, code, call.rest)
 
 

@@ -10,7 +10,7 @@ from guardhook import limits
 from guardhook.disk import absolute, has_glob
 from guardhook.effects.model import NOTHING, UNKNOWN, Data, Delete, Effect, Read, Surroundings, Write
 from guardhook.effects.programs.catalog import Programs
-from guardhook.effects.programs.values import joined, with_text
+from guardhook.effects.programs.values import from_socket, joined, with_text
 from guardhook.errors import OverLimit
 
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ class Trace:
         self.scripts: list[str] = []  # the script files being followed, outermost first
         self.tasks: set[tuple[str, str]] = set()  # the package scripts and recipe lines being followed
         self.sockets: list[str] = []  # raw connections with other machines
-        self.open_shell = False  # a shell takes its commands from a stream that the call does not spell out
+        self.code_inputs: set[str] = set()  # files that are piped into an interpreter, which may be FIFOs
+        self.open_shell = False  # a shell is interactive, or takes its commands from a socket
         self.elsewhere = False  # the commands run on another machine
         self.steps = 0
         self.depth = 0
@@ -137,6 +138,7 @@ class Trace:
 
     def store(self, write: Write) -> None:
         self.add(write)
+        self.open_shell |= write.path in self.code_inputs and from_socket(write.data)
         self.spend(len(write.data.text) >> 12)
         if write.append:
             known = self.written.get(write.path) or Data(self.surroundings.code(write.path) or UNKNOWN + "\n")

@@ -18,6 +18,10 @@ def has_origin(data: Data) -> bool:
     return bool(data.files or data.variables or data.credentials or data.downloads)
 
 
+def from_socket(data: Data) -> bool:
+    return any(place.startswith("tcp://") for place in data.downloads)
+
+
 def with_text(data: Data, text: str) -> Data:
     return Data(text, data.files, data.variables, data.credentials, data.downloads, data.decoded, data.computed)
 

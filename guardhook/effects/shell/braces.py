@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TypeVar
 
 Other = TypeVar("Other")
@@ -43,7 +44,7 @@ def _first_group(word: list[str | Other]) -> tuple[int, int, list[list[str | Oth
         elif token == "}" and open_groups:
             marks = [*open_groups.pop(), at]
             if len(marks) > 2:
-                return marks[0], at, [word[left + 1 : right] for left, right in zip(marks, marks[1:], strict=False)]
+                return marks[0], at, [word[left + 1 : right] for left, right in pairwise(marks)]
             inner = word[at - 1]
             if at == marks[0] + 2 and isinstance(inner, str) and (bounds := _RANGE.match(inner)):
                 return marks[0], at, [[item] for item in _sequence(bounds)]

@@ -81,8 +81,8 @@ class Shell:
             self._stdin = stdin
             self._assignment(node)
         elif kind == "function_definition":
-            if (name := node.child_by_field_name("name")) and (body := node.child_by_field_name("body")):
-                self.scope.functions[text_of(name)] = body
+            if name := node.child_by_field_name("name"):
+                self.scope.functions[text_of(name)] = node
         else:
             self.scan(node)
         self.trace.depth -= 1
@@ -226,7 +226,7 @@ class Shell:
         stdin = redirection.input(stdin)
         kept = self.scope.descriptors
         self.scope.descriptors = kept | {key: on for key, on in redirection.channels.items() if key not in ("0", "1")}
-        output = self.run(node, stdin) if node else stdin
+        output = self.run(node, stdin) if node else stdin if stdin.files else NOTHING  # zsh prints `< file`
         self.scope.descriptors = kept
         return redirection.deliver(output)
 
@@ -306,9 +306,11 @@ class Shell:
 
     def _call_function(self, name: str, call: Call) -> Data:
         scope = self.scope
-        body = scope.functions[name]
+        definition = scope.functions[name]
+        body = Step("", definition.child_by_field_name("body"))
+        body.redirects = definition.children_by_field_name("redirect")
         if name in self._active:
-            text = text_of(body)
+            text = text_of(definition)
             if re.search(r"(?<![&|>])[&|](?![&|>])", text) and not _STOPS.search(text):
                 self.trace.add(Hazard("destructive.fork_bomb", name, Act.RUN, ("fork", "bomb")))
             if self._active.count(name) > 1:  # one more round shows what it does with its own arguments
@@ -316,7 +318,7 @@ class Shell:
         arguments, scope.arguments = scope.arguments, [*lookup(self, "0"), *call.words[1:]]
         scope.variables.update(call.variables)
         self._active.append(name)
-        output = self.run(body, call.stdin)
+        output = self._redirected(body, call.stdin)
         self._active.pop()
         scope.arguments = arguments
         return output

@@ -116,7 +116,8 @@ def _pieces(shell: "Shell", nodes: Sequence[Node], split: bool) -> list[Piece]:
             continue  # $"..." is a translated string
         elif kind == "$" and pending and (name := re.match(r"\w+", rest := text_of(pending[-1]))):
             pending.pop()  # the grammar sometimes parts a variable from its dollar sign
-            pieces += [*lookup(shell, name[0]), rest[name.end() :]]
+            values = lookup(shell, name[0])
+            pieces += [*(_split(shell, values) if split else values), *_unquoted(shell, rest[name.end() :])]
         else:
             if node.named_child_count:
                 shell.scan(node)

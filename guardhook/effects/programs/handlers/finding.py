@@ -39,6 +39,7 @@ def find(call: Call) -> Data:
             narrowed = True
         elif text in ("-o", "-or") and previous == "-prune":  # the names so far are what is left out
             names.clear()
+        narrowed |= previous == "-type" and text not in ("f", "d")
         deletes |= text == "-delete"
         previous = text
     found = _patterns(call, roots, names, narrowed)

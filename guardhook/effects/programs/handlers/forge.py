@@ -23,7 +23,7 @@ _ACTS = (
     (Act.MERGE, {"merge", "merges"}),
     (Act.UPDATE, {"resolve", "unresolve", "reactions", "reaction", "labels", "assignees", "reviewers", "markdown"}),
     (Act.COMMENT, {"comments", "comment", "replies", "reply", "reviews", "review", "notes", "gists", "snippets"}),
-    (Act.PUBLISH, {"releases", "release"}),
+    (Act.PUBLISH, {"releases"}),
     (Act.DEPLOY, {"deployments", "deployment"}),
     (Act.RUN, {"dispatches", "rerun", "cancel", "pipeline"}),
     (Act.PUSH, {"contents", "refs", "blobs", "commits", "commit", "ref"}),
