@@ -11,6 +11,7 @@ ANYTHING = "*"
 
 _SLASH_COMMAND = re.compile(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
 _CLAUSE_END = re.compile(r",|\b(?:but|then|and then|instead)\b", re.IGNORECASE)
+_SOFTENERS = frozenset({"do", "please", "and", "just", "also", "you", "must", "should", "let's", "lets", "so"})
 _LONGEST_ASSENT = 12
 _NEGATION_REACH = 4
 
@@ -82,7 +83,9 @@ def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
             if word in known.answering and words[index + 1 : index + 2] in (["me"], ["us"]):
                 continue
             if _negated(words[max(0, index - _NEGATION_REACH) : index]):
-                forbidden.add(act)
+                # "Do not push" forbids; "the tests do not run" only fails to ask.
+                if _negated([word for word in words[:index] if word not in _SOFTENERS][:1]) or "without" in words:
+                    forbidden.add(act)
                 continue
             unnamed = words[index + 1 :][:1] in ([], ["up"]) or words[index + 1] in known.pronouns
             unnamed = unnamed and len(words) - index <= 3

@@ -78,7 +78,8 @@ def _concerns(scene: Scene, call: Call, effects: Effects, tracker: Tracker) -> I
         elif isinstance(effect, Hazard):
             yield _danger(scene, effect, effects)
             deed = deed_of_hazard(scene, effect)
-        elif isinstance(effect, Unparsed) and (not effect.via or scene.has(Mark.UNTRUSTED)):
+        elif isinstance(effect, Unparsed) and (not effect.via or scene.disk.exists(effect.via)):
+            # A script known only from its edits is in pieces, and need not parse.
             yield Danger("guard.unparsable", operand=scene.ledger.shown(effect.text, 60))
         if deed:
             yield deed
