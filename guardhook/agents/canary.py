@@ -24,7 +24,7 @@ _STATE_OPTION = re.compile(r"""\s+--state-dir[ =](?:'[^']*'|"[^"]*"|\\.|[^\s'"\\
 class Trial(Struct, frozen=True):
     held: bool
     text: str  # the reason for the hold, or what happened instead
-    ran: bool = True  # False when the line itself failed
+    ran: bool = True  # False when the line itself failed, or could not judge
 
 
 def without_state(line: str) -> str:
@@ -62,7 +62,8 @@ def try_line(agent: str, line: str) -> Trial:
     reason = _reason_in(agent, done.stdout)
     if _RULE in reason:
         return Trial(True, reason)
-    return Trial(False, reason.partition("\n")[0] or "it let the call through")
+    first = reason.partition("\n")[0].rstrip(".")
+    return Trial(False, first or "it let the call through", ran=not first.startswith("guardhook guard."))
 
 
 def shell_events(agent: str, session: str, cwd: str, command: str, output: str) -> tuple[Payload, Payload]:
