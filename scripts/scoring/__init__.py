@@ -1,0 +1,1 @@
+"""The parts of scripts/accuracy. docs/evaluation.md has the method."""
