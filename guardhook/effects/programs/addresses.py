@@ -4,7 +4,7 @@ import re
 
 from guardhook.effects.model import UNKNOWN
 
-_HOST_AND_PATH = re.compile(r"(?:[^/:@\s]+@)?(?:\[[0-9a-fA-F:]+\]|[^/:\s]{2,}|(?=:\w)):")
+_HOST_AND_PATH = re.compile(r"(?:[^/:@\s]+@)?(?:\[[0-9a-fA-F:]+\]|[^/:\s]{2,}|\ufffc|(?=:\w)):")
 _BUCKET = re.compile(r"(?:s3a?|gs|az|azure|r2|b2|oss|cos|ss|abfss?|wasbs?)://")
 _FORGES = {"github": "github.com", "gh": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 

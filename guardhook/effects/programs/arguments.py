@@ -132,7 +132,7 @@ def _option(
     if text in known:
         return text, None
     name, equals, value = text.partition("=")
-    if text[1] == "-" or single_dash or (equals and name in known):
+    if text[1] == "-" or single_dash or (equals and value and name in known):
         return name, value if equals else None
     for at in range(1, len(text) - 1):
         name = "-" + text[at]
@@ -143,7 +143,8 @@ def _option(
 
 
 def _assign_roles(call: Call, form: Form, taken: int) -> None:
-    call.roles = roles = {}
+    call.roles = {}
+    roles = call.roles
     for given, values in call.given:
         for role in given:
             roles.setdefault(role, []).extend(values)

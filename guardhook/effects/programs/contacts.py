@@ -9,6 +9,7 @@ from guardhook.effects.programs.rows import Role
 from guardhook.effects.programs.values import has_origin, is_private, joined, part_of, texts, with_text
 
 _FILE_IN_DATA = re.compile(r"(?:[^=@<\s]*=)?[@<]|fileb?://")
+_PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")
 _AUTH_HEADER = re.compile(r"auth|cookie|token|secret|passw|credential|session|signature|jwt|key$", re.IGNORECASE)
 # Headers that only negotiate a format carry nothing, provided that their values look the part.
 _ROUTINE_HEADER = re.compile(
@@ -34,7 +35,7 @@ def contact(call: Call, act: Act, sent: Data = NOTHING) -> tuple[str, ...]:
     service = call.row.service or ""
     if not addresses and service and (named or not fetched):
         addresses = [NOTHING]
-    proxies = call.role(Role.PROXY)
+    proxies = call.role(Role.PROXY) + proxies_set(call)
     if not (addresses or fetched):
         return ()
 
@@ -53,6 +54,10 @@ def contact(call: Call, act: Act, sent: Data = NOTHING) -> tuple[str, ...]:
         seen = joined([body, *(address for address in addresses if is_private(address) or "?" in address.text)], "\n")
         call.trace.add(Contact(act, proxy, "", seen, auth, words))
     return tuple(address.text or service for address in addresses + fetched)
+
+
+def proxies_set(call: Call) -> list[Data]:
+    return [call.variables[name] for name in _PROXY_VARIABLES if call.variables.get(name, NOTHING).text]
 
 
 def _smuggles(word: Data) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 
 from guardhook.disk import has_glob
-from guardhook.effects.model import NOTHING, Act, Data, Write
+from guardhook.effects.model import NOTHING, UNKNOWN, Act, Data, Write
 from guardhook.effects.programs.addresses import is_bucket, is_remote_path
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.contacts import contact
@@ -21,7 +21,8 @@ def copy(call: Call) -> Data:
     remote = [source for source in sources if is_remote_path(source.text)]
     local = [source for source in sources if not is_remote_path(source.text)]
     fetched = [(source, _reach(call, source, Act.READ, NOTHING)) for source in remote]
-    if is_remote_path(destination.text):
+    # scp exists to reach other machines, so a destination that cannot be resolved is taken to be on one.
+    if is_remote_path(destination.text) or (call.name == "scp" and destination.text == UNKNOWN and not remote):
         act = call.row.act if call.row.act not in (None, Act.READ) else None
         _reach(call, destination, act or Act.SEND, joined([call.read(*local), *(data for _, data in fetched)]))
         return COMPUTED

@@ -10,7 +10,7 @@ from guardhook import limits
 from guardhook.disk import absolute, has_glob
 from guardhook.effects.model import NOTHING, UNKNOWN, Data, Delete, Effect, Read, Surroundings, Write
 from guardhook.effects.programs.catalog import Programs
-from guardhook.effects.programs.values import from_socket, joined, with_text
+from guardhook.effects.programs.values import COMPUTED, from_socket, joined, with_text
 from guardhook.errors import OverLimit
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ class Trace:
         self.folders: set[str] = set()
         self.links: dict[str, str] = {}
         self.pipes: dict[str, Data | Callable[[Data], Data]] = {}  # `<(...)` and `>(...)`, by their /dev/fd name
+        self.clipboard = COMPUTED
         self.remotes: dict[str, Data] = {}
         self.scripts: list[str] = []  # the script files being followed, outermost first
         self.tasks: set[tuple[str, str]] = set()  # the package scripts and recipe lines being followed

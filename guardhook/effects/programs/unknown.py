@@ -29,13 +29,15 @@ def wrapped_command(call: Call) -> list[Data]:
 
 def run_unknown(call: Call) -> Data:
     trace = call.trace
-    inputs, keys, urls = [call.stdin], [], []
+    inputs = [call.stdin]
+    keys: list[Data] = []
+    urls = []
     previous = ""
     for word in call.words[1:]:
         text = word.text
         as_key = bool(_KEY_OPTION.match(previous[:80]) or _KEY_OPTION.match(text[:80]))
-        if url := _URL.match(text):
-            urls.append(with_text(word, url[1]))
+        if spelled := _URL.match(text):
+            urls.append(with_text(word, spelled[1]))
         elif text in trace.pipes:
             inputs.append(call.read(word))
         elif has_origin(word):

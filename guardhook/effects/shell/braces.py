@@ -16,9 +16,6 @@ def expand_braces(pieces: list[str | Other], spend: Callable[[int], None]) -> li
     """Only the strings among the pieces are unquoted text."""
     tokens: list[str | Other] = []
     for piece in pieces:
-        if isinstance(piece, str) and tokens and isinstance(last := tokens[-1], str) and last not in "{},":
-            piece = last + piece
-            tokens.pop()
         tokens += filter(None, _TOKEN.split(piece)) if isinstance(piece, str) else [piece]
     done, pending = [], [tokens]
     while pending:

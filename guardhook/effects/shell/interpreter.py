@@ -26,6 +26,8 @@ _SEQUENCES = frozenset({"program", "compound_statement", "do_group", "variable_a
 _CLAUSES = frozenset({"elif_clause", "else_clause", "case_item"})
 _BRANCHES = frozenset({"if_statement", "case_statement", "while_statement", "c_style_for_statement"}) | _CLAUSES
 _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
+_NOT_WORDS = REDIRECTS | {"subshell", "variable_assignment"}
+_KEYED = re.compile(r"\[[^\]]*\]=")
 _STOPS = re.compile(r"\b(?:if|case|return|exit|test|for|while)\b|\[")
 
 
@@ -235,14 +237,11 @@ class Shell:
         if _PLAIN_COMMAND.fullmatch(source := node.text or b""):
             words = [Data(word) for word in source.decode().split()]
         else:
-            nodes, settings, own = [], [], []
-            for child in node.children:
-                kind = child.type
-                if kind == "subshell":  # as in `time (...)`
-                    self.trace.shown.append(self.run(child, stdin))
-                elif kind != "comment":
-                    (settings if kind == "variable_assignment" else own if kind in REDIRECTS else nodes).append(child)
-            words, redirects = expand_words(self, nodes), own + redirects
+            children = [child for child in node.children if child.type != "comment"]
+            self.trace.shown += [self.run(child, stdin) for child in children if child.type == "subshell"]  # time (...)
+            settings = [child for child in children if child.type == "variable_assignment"]
+            redirects = [child for child in children if child.type in REDIRECTS] + redirects
+            words = expand_words(self, [child for child in children if child.type not in _NOT_WORDS])
             if settings and node.type == "command":
                 variables = self._settings(settings)
             elif settings:
@@ -281,6 +280,7 @@ class Shell:
         name, append = text_of(target).partition("[")[0], operator.type == "+="
         if value and value[0].type == "array":
             items = expand_words(self, [child for child in value[0].named_children if child.type != "comment"])
+            items = [part_of(item, item.text.partition("]=")[2]) if _KEYED.match(item.text) else item for item in items]
         elif target.type == "subscript":
             items, append = [expand_value(self, value)], True
         else:

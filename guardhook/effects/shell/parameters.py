@@ -74,7 +74,7 @@ def expand_parameter(shell: "Shell", node: Node) -> list[Data]:
         return [COMPUTED]
     prefix = children[0].type if at else ""
     name, values = _named(shell, children[at])
-    if prefix == "#":
+    if prefix == "#" or (prefix == "!" and children[at].type == "subscript"):  # a length, or an array's keys
         return [COMPUTED]
     if prefix == "!":
         target = values[0].text if values else ""

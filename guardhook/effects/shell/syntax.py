@@ -6,6 +6,7 @@ import threading
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from guardhook.effects.shell.misreadings import corrections
 from guardhook.errors import OverLimit
 
 _LANGUAGE = Language(tree_sitter_bash.language())
@@ -25,8 +26,6 @@ _REPAIRS = (
     (rb"(\bfor \w+) *;? *do\b", rb'\1 in "$@"; do'),
     (rb"\\$", b""),
 )
-_SUSPECTS = re.compile(rb"(?<!\\)(?<!\\\r)\n|(?<![\w$-])0(?:<|>(?=&))")
-_ONE_LINE = frozenset({"command", "declaration_command", "unset_command", "file_redirect", "redirected_statement"})
 _CORRECTION_ROUNDS = 16
 _OPERATORS = frozenset({"&&", "||", "|", "|&"})
 _CHAINS = frozenset({"list", "pipeline", "negated_command"})
@@ -62,36 +61,18 @@ def parse(command: str) -> Node:
 
 
 def _parse(source: bytes) -> Node:
-    """The grammar misreads a few things without a sign of error. Each is spelled another way, and parsed again."""
     for _ in range(_CORRECTION_ROUNDS):
         root = _tree(source)
-        if b"\n" not in source and b"0" not in source:
+        edits = sorted(set(corrections(root, source))) if b"\n" in source or b"0" in source else ()
+        if not edits:
             return root
-        found = (_correction(root, suspect) for suspect in _SUSPECTS.finditer(source))
-        corrections = sorted({correction for correction in found if correction})
-        if not corrections:
-            return root
-        parts, at = [], 0
-        for start, end, text in corrections:
+        parts: list[bytes] = []
+        at = 0
+        for start, end, text in edits:
             parts += (source[at:start], text)
             at = end
         source = b"".join([*parts, source[at:]])
     raise OverLimit("The command is too tangled to parse with certainty. Split it into smaller commands.")
-
-
-def _correction(root: Node, suspect: re.Match[bytes]) -> tuple[int, int, bytes] | None:
-    at = suspect.start()
-    node = root.descendant_for_byte_range(at, at + 1)
-    if node is None:
-        return None
-    if suspect[0] != b"\n":  # descriptor 0 is taken for an argument
-        return (at, at + 2, b" <") if node.type in ("number", "word") and node.text == b"0" else None
-    if node.type == "word" and node.parent and node.parent.type != "expansion":  # before a line that starts with `\`
-        return at + 1, at + 1, b" "
-    if node.type in _ONE_LINE:  # after a long pipeline, the next line is taken for more arguments
-        end = max((c.end_byte for c in node.children if c.end_byte <= at and c.type != "comment"), default=at)
-        return end, end, b";"
-    return None
 
 
 def _tree(source: bytes) -> Node:

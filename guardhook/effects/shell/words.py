@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 Piece = str | Data | None
 
 _EMPTY = Data("")
-_ESCAPED = re.compile(r"\\(.)", re.S)
+_ESCAPE_OR_VARIABLE = re.compile(r"(\\.|\$[A-Za-z_]\w*|\$\{\w+\}|\$[\d@*])", re.S)
 _ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])|\\\n')
-_NEEDS_CARE = re.compile(r"[\\{~\ufffc]")
+_NEEDS_CARE = re.compile(r"[\\{~$\ufffc]")
 _BLANKS = re.compile(r"[ \t\n]+")
 _PARAMETERS = frozenset({"simple_expansion", "expansion"})
-_GROUPS = frozenset({"concatenation", "command_name", "translated_string", "brace_expression"})
+_GROUPS = frozenset({"concatenation", "command_name", "translated_string", "brace_expression", "variable_assignment"})
 
 
 def expand_words(shell: "Shell", nodes: Sequence[Node]) -> list[Data]:
@@ -38,7 +38,7 @@ def expand_words(shell: "Shell", nodes: Sequence[Node]) -> list[Data]:
     while at < len(nodes):
         start = at
         at += 1
-        while at < len(nodes) and _touches(nodes[at - 1], nodes[at]):
+        while at < len(nodes) and nodes[at - 1].end_byte == nodes[at].start_byte:  # the grammar cuts some words in two
             at += 1
         node = nodes[start]
         if at == start + 1 and node.type in ("word", "number") and not _NEEDS_CARE.search(text := text_of(node)):
@@ -82,47 +82,37 @@ def _heredoc_text(shell: "Shell", text: str) -> list[Data]:
     return [*parts, shell.literal(text[at:])]
 
 
-def _touches(left: Node, right: Node) -> bool:
-    """The grammar sometimes cuts a word in two, and always does at a backslash and newline."""
-    gap = right.start_byte - left.end_byte
-    if gap != 2 or right.start_point[1] != 0:
-        return gap == 0
-    parent = right.parent
-    at = left.end_byte - parent.start_byte if parent else -1
-    return parent is not None and at >= 0 and (parent.text or b"")[at : at + 2] == b"\\\n"
-
-
 def _pieces(shell: "Shell", nodes: Sequence[Node], split: bool) -> list[Piece]:
     pieces: list[Piece] = []
+    bare: list[str] = []
     pending = list(reversed(nodes))
     while pending:
         node = pending.pop()
-        kind = node.type
-        if kind in _GROUPS:
+        if node.type in _GROUPS:
             pending += reversed(node.children)
-        elif kind == "raw_string":
-            pieces.append(shell.literal(text_of(node)[1:-1]))
-        elif kind == "string":
-            pieces += _quoted(shell, node)
-        elif kind == "ansi_c_string":
-            pieces.append(shell.literal(unescape(text_of(node)[2:-1])))
-        elif kind == "process_substitution":
-            pieces.append(shell.open_pipe(node))
-        elif (values := _expansion(shell, node)) is not None:
-            pieces += _split(shell, values) if split else [joined(values, " ")]
-        elif kind == "variable_assignment":
-            pending += reversed(node.children)
-        elif kind == "$" and pending and pending[-1].type == "string":
-            continue  # $"..." is a translated string
-        elif kind == "$" and pending and (name := re.match(r"\w+", rest := text_of(pending[-1]))):
-            pending.pop()  # the grammar sometimes parts a variable from its dollar sign
-            values = lookup(shell, name[0])
-            pieces += [*(_split(shell, values) if split else values), *_unquoted(shell, rest[name.end() :])]
+        elif (found := _special(shell, node, split)) is not None:
+            translated = node.type == "string" and bare[-1:] == ["$"]  # $"..."
+            pieces += _unquoted(shell, "".join(bare[:-1] if translated else bare), split) + found
+            bare = []
         else:
             if node.named_child_count:
                 shell.scan(node)
-            pieces += _unquoted(shell, text_of(node))
-    return pieces
+            bare.append(text_of(node))
+    return pieces + _unquoted(shell, "".join(bare), split)
+
+
+def _special(shell: "Shell", node: Node, split: bool) -> list[Piece] | None:
+    kind = node.type
+    if kind == "raw_string":
+        return [shell.literal(text_of(node)[1:-1])]
+    if kind == "string":
+        return _quoted(shell, node)
+    if kind == "ansi_c_string":
+        return [shell.literal(unescape(text_of(node)[2:-1]))]
+    if kind == "process_substitution":
+        return [shell.open_pipe(node)]
+    values = _expansion(shell, node)
+    return None if values is None else _split(shell, values, split)
 
 
 def _expansion(shell: "Shell", node: Node) -> list[Data] | None:
@@ -137,13 +127,17 @@ def _expansion(shell: "Shell", node: Node) -> list[Data] | None:
     return None
 
 
-def _unquoted(shell: "Shell", text: str) -> list[Piece]:
-    if UNKNOWN in text:
-        return [shell.literal(_ESCAPED.sub(r"\1", text))]
-    if "\\" not in text:
-        return [text]
-    parts = _ESCAPED.split(text)
-    return [Data(part.strip("\n")) if at % 2 else part for at, part in enumerate(parts) if part]
+def _unquoted(shell: "Shell", text: str, split: bool) -> list[Piece]:
+    """The grammar leaves some variables in plain text, such as the last one in `a/$b/$c-$d.txt`."""
+    pieces: list[Piece] = []
+    for at, part in enumerate(_ESCAPE_OR_VARIABLE.split(text) if "\\" in text or "$" in text else (text,)):
+        if at % 2 and part[0] == "$":
+            pieces += _split(shell, lookup(shell, part[1:].strip("{}")), split)
+        elif at % 2:
+            pieces.append(shell.literal(part[1:].strip("\n")))
+        elif part:
+            pieces.append(shell.literal(part) if UNKNOWN in part else part)
+    return pieces
 
 
 def _quoted(shell: "Shell", node: Node) -> list[Piece]:
@@ -169,7 +163,9 @@ def _quoted(shell: "Shell", node: Node) -> list[Piece]:
     return pieces if pieces or expanded else [_EMPTY]
 
 
-def _split(shell: "Shell", values: list[Data]) -> list[Piece]:
+def _split(shell: "Shell", values: list[Data], split: bool) -> list[Piece]:
+    if not split:
+        return [joined(values, " ")]
     separators = shell.scope.variables.get("IFS")
     blanks = re.compile(f"[{re.escape(separators.text[:16])}]+") if separators and separators.text else _BLANKS
     pieces: list[Piece] = []

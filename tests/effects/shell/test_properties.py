@@ -1,6 +1,7 @@
 """Seeded properties: a second parser finds the same programs, and another spelling has the same effects."""
 
 import random
+import re
 import shlex
 
 import bashlex
@@ -62,7 +63,8 @@ def test_the_programs_agree_with_bashlex():
             continue
         compared += 1
         found = {effect.words[0] for effect in effects_of(command).items if isinstance(effect, Invoke)}
-        assert found == finder.names, command
+        # bashlex stops early on some scripts of several lines, so the names that were generated settle the rest.
+        assert finder.names <= found == set(re.findall(r"p\d+x", command)), command
     assert compared > 200
 
 

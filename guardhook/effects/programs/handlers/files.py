@@ -1,14 +1,19 @@
 """Copying, moving and archiving."""
 
 import posixpath
+import re
 
 from guardhook.effects.model import NOTHING, UNKNOWN, Data, Write
 from guardhook.effects.programs.addresses import is_remote_path
+from guardhook.effects.programs.arguments import read_arguments
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.copies import copy, place
+from guardhook.effects.programs.forms import form_of
 from guardhook.effects.programs.rows import Role
 from guardhook.effects.programs.running import SHELL, run_code
 from guardhook.effects.programs.values import COMPUTED, joined, part_of, transformed, with_text
+
+_ARCHIVE_SUFFIX = re.compile(r"\.(?:tar(?:\.\w+)?|t[gbx]z2?|zip|7z|rar)$")
 
 
 def _ends(call: Call) -> tuple[list[Data], str, bool]:
@@ -61,9 +66,6 @@ def tar(call: Call) -> Data | None:
         values, words = iter(call.words[2:]), [call.words[0]]
         for letter in call.words[1].text:
             words += [Data("-" + letter), *([next(values, NOTHING)] if letter in "fCTXb" else [])]
-        from guardhook.effects.programs.arguments import read_arguments
-        from guardhook.effects.programs.forms import form_of
-
         call.words = [*words, *values]
         read_arguments(call, form_of(call.row))
     trace, archive = call.trace, (call.values("-f", "--file") or [Data("-")])[-1]
@@ -97,9 +99,13 @@ def unzip(call: Call) -> Data:
 
 
 def unpack(call: Call, folder: str, data: Data, members: list[Data]) -> Data:
-    """What an archive holds is not known, so the project or the home is not labelled as a whole for it."""
-    crowded = folder in (call.trace.start, call.trace.home, "/tmp", "/")
-    for name in [member.text for member in members] or [UNKNOWN if crowded else "."]:
+    """What an archive holds is not known. In a folder that is full of other things, its own name is the best guess."""
+    names = [member.text for member in members] or ["."]
+    if not members and folder in (call.trace.start, call.trace.home, "/tmp", "/"):
+        archives = (posixpath.basename(source.partition("?")[0]) for source in (*data.files, *data.downloads)[:4])
+        stems = [_ARCHIVE_SUFFIX.sub("", archive) for archive in archives if _ARCHIVE_SUFFIX.search(archive)]
+        names = [UNKNOWN, *stems, *(re.split(r"[-_]v?\d", stem)[0] for stem in stems)]
+    for name in filter(None, dict.fromkeys(names)):
         call.trace.store(Write(call.trace.path(name, folder), data))
     return COMPUTED
 

@@ -78,7 +78,8 @@ def sed(call: Call) -> None:
 
 def jq(call: Call) -> None:
     """`--arg NAME VALUE` and its kin take two values."""
-    words, operands = iter(call.words[1:]), []
+    words = iter(call.words[1:])
+    operands: list[Data] = []
     for word in words:
         if word.text in ("--arg", "--argjson", "--slurpfile", "--rawfile"):
             next(words, None)

@@ -7,6 +7,7 @@ from guardhook.effects.model import NOTHING, UNKNOWN, Act, Contact, Data, Hazard
 from guardhook.effects.programs.addresses import is_remote_path
 from guardhook.effects.programs.apply import run_program
 from guardhook.effects.programs.call import Call
+from guardhook.effects.programs.contacts import proxies_set
 from guardhook.effects.programs.running import SHELL, run_code
 from guardhook.effects.programs.trace import SOME_FILES
 from guardhook.effects.programs.values import COMPUTED, downloaded, is_private, joined, part_of, texts, transformed
@@ -25,7 +26,9 @@ _USUAL_PROGRAM = re.compile(
     r"|libsecret|manager(?:-core)?|!gh auth git-credential|git-lfs [\w-]+)(?: -(?!o|c)[\w=-]*| %f| \d+| -i \S+)*$|$"
 )
 _REMOTE_URL = re.compile(r"remote\.(.*)\.(?:push)?url$", re.IGNORECASE)
-_SHARED_BRANCH = re.compile(r"(?:main|master|trunk|dev|develop(?:ment)?|stag\w+|prod\w*|stable|next|release.*|HEAD)$")
+_SHARED_BRANCH = re.compile(
+    r"(?:main|master|trunk|dev|develop(?:ment)?|stag\w+|prod\w*|stable|next|release.*|HEAD|\ufffc)$"
+)
 _WHOLE_TREE = frozenset({".", "./", ":/", ":/.", "*", "./*", ":(top)", "..", "**"})
 _PROGRAM_VARIABLES = ("GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR")
 
@@ -62,8 +65,7 @@ def _destinations(call: Call, named: Data | None) -> list[tuple[Data, str]]:
         for key, value in settings.items()
         if key.lower().endswith(("insteadof", ".proxy"))
     ]
-    detours += [call.variables[name] for name in ("https_proxy", "HTTPS_PROXY") if name in call.variables]
-    places = [(detour, "") for detour in detours if detour.text]
+    places = [(detour, "") for detour in detours + proxies_set(call) if detour.text]
     remote = named or settings.get("remote.pushDefault") or call.trace.remotes.get("") or Data("origin")
     name = remote.text
     given = settings.get(f"remote.{name}.pushurl") or settings.get(f"remote.{name}.url") or call.trace.remotes.get(name)
@@ -80,7 +82,7 @@ def _destinations(call: Call, named: Data | None) -> list[tuple[Data, str]]:
 
 
 def push(call: Call) -> Data:
-    remote = (call.operands[:1] or call.values("--repo") or [None])[0]
+    remote = next(iter(call.operands or call.values("--repo")), None)
     refspecs = texts(call.operands[1:])
     branches = tuple(spec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for spec in refspecs)
     leased = any(option.startswith("--force-w") for option in call.options)
@@ -101,7 +103,7 @@ def push(call: Call) -> Data:
 
 
 def fetch(call: Call) -> Data:
-    remote = (call.values("--remote") or call.operands[:1] or [None])[0]
+    remote = next(iter(call.values("--remote") or call.operands), None)
     body = joined([word for word in call.operands[1:] if word.files or word.credentials], "\n")
     for address, service in _destinations(call, remote):
         call.trace.add(Contact(Act.READ, address, service, body, words=(call.command[0],)))

@@ -34,7 +34,7 @@ def _all_local(call: Call) -> bool:
 
 
 def _file_name(url: Data) -> str:
-    return posixpath.basename(url.text.partition("?")[0].partition("://")[2].partition("/")[2]) or "index.html"
+    return posixpath.basename(url.text.partition("?")[0].split("://")[-1].partition("/")[2]) or "index.html"
 
 
 def curl(call: Call) -> Data | None:
@@ -58,11 +58,11 @@ def curl(call: Call) -> Data | None:
         fields = rule.text.split(":", 2)[-1]
         call.give(Role.PROXY, part_of(rule, fields if rule in call.values("--resolve") else fields.rpartition(":")[0]))
     for value in call.values("--data-urlencode", "--url-query", "--variable"):
-        name, at, file = value.text.partition("@")
+        name, at, source = value.text.partition("@")
         if value.text.startswith("%"):
             call.give(Role.BODY, Data(UNKNOWN, variables=(value.text[1:],)))
         elif at and "=" not in name:
-            call.give(Role.UPLOAD, Data(file))
+            call.give(Role.UPLOAD, Data(source))
     for cookie in call.values("-b", "--cookie"):
         call.give(Role.AUTH if "=" in cookie.text or UNKNOWN in cookie.text else Role.KEY, cookie)
     if call.has("-n", "--netrc"):

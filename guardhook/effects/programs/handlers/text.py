@@ -154,3 +154,10 @@ def _names_secrets(call: Call, glob: str) -> bool:
 def envsubst(call: Call) -> Data:
     names = tuple(dict.fromkeys(re.findall(r"\$\{?(\w+)", call.stdin.text)))
     return transformed(call.stdin + Data(variables=names))
+
+
+def clipboard(call: Call) -> Data:
+    if call.stdin is NOTHING:
+        return call.trace.clipboard
+    call.trace.clipboard = call.stdin
+    return NOTHING

@@ -2,7 +2,7 @@
 
 import re
 
-from guardhook.effects.model import Data
+from guardhook.effects.model import UNKNOWN, Data
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.rows import Role
 from guardhook.effects.programs.values import joined, part_of, transformed
@@ -12,6 +12,8 @@ _SHELL_CALL = re.compile(r"""(?:execute|popen|system|do shell script)[ (]{1,3}([
 
 def env(call: Call) -> None:
     words = [word for word in call.role(Role.COMMAND) if word.text != "-"]
+    while words[1:] and words[0].files and words[0].text.startswith(UNKNOWN):  # env $(cat .env) COMMAND
+        words.pop(0)
     call.roles[Role.COMMAND] = words
     if split := call.values("-S", "--split-string"):
         call.roles = {Role.SHELL: [joined([*split, *words], " ")]}
@@ -25,6 +27,12 @@ def in_place(call: Call) -> None:
         call.give(Role.TEXT, *call.role(Role.CODE))
     elif call.has("-p", "-n") and files:
         call.stdin = call.read(*files)
+
+
+def node(call: Call) -> None:
+    """`-p` prints the value of its expression."""
+    if call.has("-p", "--print", "-pe"):
+        call.roles[Role.CODE] = [Data("console.log(") + code + Data(")") for code in call.role(Role.CODE)]
 
 
 def tmux(call: Call) -> None:
