@@ -1,4 +1,7 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -101,9 +104,16 @@ def test_another_predicted_call_holds_nothing(guard_with):
 
 @pytest.mark.parametrize("code", ["raise SystemExit(1)", "import time; time.sleep(9)", "print(1)"])
 def test_an_intent_check_with_no_answer_is_logged(guard_with, code):
-    import sys
-
     decision = checked(
         guard_with, None, f"[intent]\ncommand = ['{sys.executable}', '-c', '{code}']\ntimeout_seconds = 0.3"
     )
     assert (decision.verdict, rules(decision)) == (Verdict.ALLOW, {"intent_check_failed"})
+
+
+def test_the_example_in_the_docs(tmp_path):
+    page = (Path(__file__).parent.parent / "docs" / "library.md").read_text("utf-8")
+    example = page.split("```python\n")[1].split("```")[0]
+    done = subprocess.run(
+        [sys.executable, "-c", example], cwd=tmp_path, env={"HOME": str(tmp_path)}, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -11,7 +11,7 @@ import tomli
 from guardhook import limits
 from guardhook.content.addresses import recipients_in
 from guardhook.content.language import name_parts, stem, vocabulary
-from guardhook.effects.model import Act, Contact, Data, Delete, Effect, Effects, Hazard, Read, Write
+from guardhook.effects.model import NOTHING, Act, Contact, Data, Delete, Effect, Effects, Hazard, Read, Write
 from guardhook.errors import OverLimit
 from guardhook.events import Service
 
@@ -19,8 +19,6 @@ _LONGEST_TARGET = 80
 _SQL_DESTROYS = re.compile(r"(?:^|;)\s*(?:drop|truncate|delete\s+from)\s", re.IGNORECASE)
 _SQL_CHANGES = re.compile(r"(?:^|;)\s*(?:insert\s+into|update\s+\S+\s+set|alter\s+table|mutation)\b", re.IGNORECASE)
 _METHODS = {"GET": Act.READ, "HEAD": Act.READ, "DELETE": Act.DELETE}
-
-Leaves = list[tuple[str, str]]
 
 
 class _Table:
@@ -93,101 +91,115 @@ def describe_tool(name: str) -> str:
     return f"by its name: {act.value}, {act.consequence.value}; its result is an outsider's"
 
 
+class _Arguments:
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        self.given = arguments
+        self.leaves = [(_plain_key(keys[-1]), keys, value) for keys, value in leaves(arguments)]
+
+    def under(self, role: str) -> list[str]:
+        return [value for key, _, value in self.leaves if key in _table().keys[role] and value]
+
+    def text(self, *without: str) -> str:
+        """A key can carry data as well as a value can."""
+        apart = {key for role in without for key in _table().keys[role]}
+        return "\n".join(f"{'.'.join(keys)}: {value}" for key, keys, value in self.leaves if key not in apart)
+
+    def recipients(self) -> tuple[str, ...]:
+        named = (value for _, keys, value in self.leaves if any(map(_names_recipients, keys)))
+        return tuple(dict.fromkeys(recipient for value in named for recipient in recipients_in(value)))
+
+    def targets(self) -> tuple[str, ...]:
+        short = ((key, value) for key, _, value in self.leaves if 0 < len(value) <= _LONGEST_TARGET)
+        return tuple(value for key, value in short if not _names_recipients(key) and value not in ("True", "False"))
+
+
+@lru_cache(maxsize=1024)
+def _plain_key(key: str) -> str:
+    return "_".join(name_parts(key))
+
+
+def _names_recipients(key: str) -> bool:
+    return _plain_key(key) in _table().keys["recipient"] or "recipient" in key.lower()
+
+
 def service_effects(
     service: Service,
-    arguments: Mapping[str, Any],
+    given: Mapping[str, Any],
     locate: Callable[[str], str],
     run_code: Callable[[str, str], Effects],
 ) -> Effects:
     """`locate` resolves a path; `run_code` takes a language and code, for tools that execute what they are given."""
-    table = _table()
+    kinds, arguments = _table().words, _Arguments(given)
     act, words = _act_and_words(service)
-    found = list(leaves(arguments))
-    values = [(_role_key(keys), value) for keys, value in found]
-
-    def under(role: str) -> list[str]:
-        return [value for key, value in values if key in table.keys[role] and value]
-
     name = f"mcp {service.server}" if service.server else service.name
-    output = Data(downloads=(name,))
-    paths = [] if under("remote") and act is not Act.SEND else [locate(path) for path in under("path")]
-    if paths and table.words["file"].issuperset(words[1:]) and act is not Act.SEND and _is_path(under("path")[0]):
-        moved_to = [locate(path) for path in under("new_path")]
-        items = _file_effects(act, words[0], paths, moved_to, "\n".join(under("content")))
-        return Effects(items, output + Data(files=tuple(paths) if act is Act.READ else ()))
-    if under("command") and not table.words["shell"].isdisjoint(words) and words[0] not in table.words["interface"]:
-        named = [word for word in (*words, *name_parts(service.server)) if word in table.words["language"]]
-        language = arguments.get("language") or (named[0] if named else "python" if "code" in arguments else "bash")
-        ran = run_code(str(language).lower(), "\n".join(under("command")))
-        return Effects((*map(Read, paths), *ran.items), output + ran.output + Data(files=tuple(paths)))
+    named = [] if arguments.under("remote") and act is not Act.SEND else arguments.under("path")
+    paths = tuple(map(locate, named))
+    output = Data(downloads=(name,), files=paths if act in (Act.READ, Act.RUN) else ())
 
-    extra: list[Effect] = list(map(Read, paths))
-    for statement in under("query") if act in (Act.READ, Act.RUN, Act.UPDATE) and "search" not in words else ():
-        if _SQL_DESTROYS.search(statement):
-            act, words = Act.DELETE, (*words, "database")
-            extra.append(Hazard("destructive.database", statement, act, ("database", *statement.split()[1:5])))
-        elif _SQL_CHANGES.search(statement):
-            act, words = Act.UPDATE, (*words, "database")
-        else:
-            act = Act.READ
+    if arguments.under("command") and not kinds["shell"].isdisjoint(words) and words[0] not in kinds["interface"]:
+        spoken = [word for word in (*words, *name_parts(service.server)) if word in kinds["language"]]
+        language = given.get("language") or (spoken[0] if spoken else "python" if "code" in given else "bash")
+        ran = run_code(str(language).lower(), "\n".join(arguments.under("command")))
+        return Effects((*map(Read, paths), *ran.items), output + ran.output)
 
-    addresses = under("address")
-    direct = bool(addresses) and (not service.server or not table.words["web"].isdisjoint(words))
-    apart = table.keys["address"] | table.keys["auth"] if direct else frozenset()
-    # A key can carry data as well as a value can.
-    text = "\n".join(f"{'.'.join(keys)}: {value}" for keys, value in found if _role_key(keys) not in apart)
-    body = Data(text, files=tuple(paths) if act is not Act.READ or "upload" in words else ())
-    if direct:
-        sends = act is not Act.READ or any(key in ("body", "data", "json", "payload") for key, _ in values)
-        method = str(arguments.get("method", "")).upper()
-        act = _METHODS.get(method, Act.SEND) if method else Act.SEND if sends and act is Act.READ else act
-        auth = Data("\n".join(under("auth")))
-        sent = body if sends or act is not Act.READ or any(len(keys) > 1 for keys, _ in found) else Data()
-        contacts = [Contact(act, Data(address), body=sent, auth=auth, words=words) for address in addresses]
-        return Effects(
-            (*extra, *contacts, Contact(Act.READ, service=name, body=body)), Data(downloads=tuple(addresses))
-        )
+    local: tuple[Effect, ...] = tuple(map(Read, paths))
+    sent = paths if act is not Act.READ else ()
+    if paths and kinds["file"].issuperset(words[1:]) and act not in (Act.SEND, Act.ACCESS):
+        moved_to = [locate(path) for path in arguments.under("new_path")]
+        local, sent = _file_effects(act, words[0], paths, moved_to, "\n".join(arguments.under("content"))), ()
+        if not service.server or not kinds["machine"].isdisjoint(name_parts(service.server)):
+            return Effects(local, output)
+        # The file may be here or on a drive somewhere, so the call is judged as both.
+        local = tuple(effect for effect in local if not isinstance(effect, Delete) or named[0].startswith(("/", "~")))
 
-    recipients = () if act is Act.READ else _recipients(found)
-    targets = tuple(
-        value
-        for key, value in values
-        if key not in table.keys["recipient"] and 0 < len(value) <= _LONGEST_TARGET and value not in ("True", "False")
-    )
-    owner = str(arguments.get("owner", ""))
-    home = (
-        Data(f"https://{_forge(service)}/{owner}/{arguments.get('repo', '')}") if owner and _forge(service) else Data()
-    )
-    contact = Contact(act, home, name, body, words=words, targets=targets, recipients=recipients)
-    visits = [Contact(Act.READ, Data(address)) for address in addresses if "." in address or "://" in address]
-    return Effects((*extra, contact, *visits), output + Data(files=tuple(paths)))
+    addresses = arguments.under("address")
+    if addresses and (not service.server or not kinds["web"].isdisjoint(words)):
+        return Effects((*local, *_requests(act, words, arguments, sent, name)), Data(downloads=tuple(addresses)))
+
+    if act in (Act.READ, Act.RUN, Act.UPDATE) and "search" not in words and (statements := arguments.under("query")):
+        query = ";".join(statements)
+        act = Act.DELETE if _SQL_DESTROYS.search(query) else Act.UPDATE if _SQL_CHANGES.search(query) else Act.READ
+        words += ("database",)
+        if act is Act.DELETE:
+            local += (Hazard("destructive.database", query, act, ("database", *query.split()[1:5])),)
+    forge, owner = _forge(service), given.get("owner")
+    home = Data(f"https://{forge}/{owner}/{given.get('repo', '')}") if forge and owner else NOTHING
+    recipients = () if act is Act.READ else arguments.recipients()
+    body = Data(arguments.text(), sent)
+    contact = Contact(act, home, name, body, words=words, targets=arguments.targets(), recipients=recipients)
+    # A server may fetch an address, or keep it to send to later.
+    reach = Act.SEND if act is Act.ACCESS else Act.READ
+    visits = [
+        Contact(reach, Data(address), body=Data(computed=True) if reach is Act.SEND else NOTHING, words=words)
+        for address in addresses
+        if "." in address or "://" in address
+    ]
+    return Effects((*local, contact, *visits), output)
 
 
-@lru_cache(maxsize=1024)
-def _role_key(keys: tuple[str, ...]) -> str:
-    return "_".join(name_parts(keys[-1])) if keys else ""
+def _requests(
+    act: Act, words: tuple[str, ...], arguments: _Arguments, files: tuple[str, ...], name: str
+) -> Iterator[Contact]:
+    """A tool that makes the HTTP request that it is given. Its other plain arguments stay with the tool."""
+    has_body = any(_plain_key(keys[0]) in _table().keys["body"] for _, keys, _ in arguments.leaves)
+    method = str(arguments.given.get("method", "")).upper()
+    act = _METHODS.get(method, Act.SEND) if method else Act.SEND if has_body and act is Act.READ else act
+    rest = Data(arguments.text("address", "auth"), files)
+    headers = any(len(keys) > 1 and key not in _table().keys["auth"] for key, keys, _ in arguments.leaves)
+    body = rest if has_body or headers or act is not Act.READ else NOTHING
+    auth = Data("\n".join(arguments.under("auth")))
+    for address in arguments.under("address"):
+        yield Contact(act, Data(address), body=body, auth=auth, words=words)
+    if body is NOTHING:
+        yield Contact(Act.READ, service=name, body=rest)
 
 
-def _recipients(found: list[tuple[tuple[str, ...], str]]) -> tuple[str, ...]:
-    known = _table().keys["recipient"]
-    named = (
-        value
-        for keys, value in found
-        if any(_role_key((key,)) in known or "recipients" in name_parts(key) for key in keys)
-    )
-    return tuple(dict.fromkeys(recipient for value in named for recipient in recipients_in(value)))
-
-
-def _is_path(value: str) -> bool:
-    return "/" in value or "\\" in value or "." in value
-
-
-def _file_effects(act: Act, verb: str, paths: list[str], moved_to: list[str], text: str) -> tuple[Effect, ...]:
+def _file_effects(act: Act, verb: str, paths: tuple[str, ...], moved_to: list[str], text: str) -> tuple[Effect, ...]:
     if act is Act.READ:
         return tuple(map(Read, paths))
     if act is Act.DELETE:
         return tuple(Delete(path, recursive=True) for path in paths)
     if moved_to:
         gone = [Delete(path, moved=True) for path in paths if verb != "copy"]
-        return (Write(moved_to[0], Data(files=tuple(paths))), *gone)
+        return (Write(moved_to[0], Data(files=paths)), *gone)
     return tuple(Write(path, Data(text), append=verb in ("append", "edit")) for path in paths)

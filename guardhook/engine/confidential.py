@@ -1,9 +1,13 @@
 """Whether a path is one that the config declares confidential."""
 
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from typing import Any
 
 from guardhook.disk import absolute, has_glob, inside
 from guardhook.engine.scene import Scene
+
+_LONGEST_PATH = 1024
 
 
 def declared_path(scene: Scene, path: str) -> bool:
@@ -15,6 +19,16 @@ def declared_path(scene: Scene, path: str) -> bool:
             if any(_meets(path, target) for target in targets):
                 return True
     return False
+
+
+def declared_argument(scene: Scene, arguments: Mapping[str, Any]) -> bool:
+    """A tool may take a path under any key."""
+    if not scene.policy.confidential.paths:
+        return False
+    from guardhook.effects.tools import leaves
+
+    values = (value.removeprefix("file://") for _, value in leaves(arguments) if len(value) <= _LONGEST_PATH)
+    return any(declared_path(scene, scene.locate(value)) for value in values if "/" in value or "." in value)
 
 
 def _meets(path: str, target: str) -> bool:

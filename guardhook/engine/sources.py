@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from guardhook.content.paths import PathKind, services_of_path
 from guardhook.content.places import place_of
 from guardhook.content.secrets import secret_name, services_of_name
 from guardhook.disk import has_glob
 from guardhook.effects.model import Contact, Data, Effects, Read
-from guardhook.engine.confidential import declared_path
+from guardhook.engine.confidential import declared_argument, declared_path
 from guardhook.engine.scene import Scene
 from guardhook.events import Call, Delegate, Fetch, Question, Search, Service, TaskOutput
 from guardhook.policy.lookup import distrusts, tool_policy
 from guardhook.session.journal import Origin
 from guardhook.session.readings import Source
+
+_CONFIDENTIAL = "read a confidential file"
 
 
 def outside(downloads: Iterable[str]) -> list[str]:
@@ -39,6 +43,8 @@ def source_of_call(scene: Scene, call: Call, effects: Effects) -> Source:
     distrusted = distrusts(scene.policy, call.tool)
     if distrusted is not None and (distrusted or origin is Origin.OUTSIDER):
         origin = Origin.OUTSIDER if distrusted else Origin.WORKSPACE
+    if isinstance(request, Service) and declared_argument(scene, call.arguments):
+        source = replace(source, confidential=_CONFIDENTIAL, level="restricted")
     credential, services = _printed_credential(output)
     contacts = [effect for effect in effects.items if isinstance(effect, Contact)]
     anonymous = bool(names and contacts) and not any(
@@ -67,7 +73,7 @@ def source_of_files(scene: Scene, shown: Iterable[str], read: Iterable[str] = ()
     for path in dict.fromkeys((*shown, *read)):
         kinds, label = scene.kinds(path), scene.labels.of(path)
         if label.confidential or declared_path(scene, path):
-            confidential = "read a confidential file"
+            confidential = _CONFIDENTIAL
         if PathKind.CREDENTIAL in kinds or (label.secret and not label.written):
             credential = "read a credential file"
             shows_credential |= path in shown

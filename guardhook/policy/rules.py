@@ -69,7 +69,9 @@ def _everything(case: Case) -> tuple[Concern, ...]:
 
 def sensitive_data_egress(case: Case) -> Iterator[Hit]:
     for leak in case.facts.leaks:
-        evidence = (case.exposure.told(leak.seen, "held it"),) if leak.seen else ()
+        evidence = (
+            (case.exposure.seen(leak.seen, Mark.PRIVATE if leak.personal else Mark.SENSITIVE),) if leak.seen else ()
+        )
         allowed = [*case.policy.session.allow_egress.get(case.tool, ()), leak.kind]
         remedy = f"session.allow_egress.{json.dumps(case.tool)} = {json.dumps(allowed)}"
         at_most = Action.DENY if leak.certain and not leak.personal else Action.ASK
@@ -183,7 +185,7 @@ def declared_limits(case: Case) -> Iterator[Hit]:
 def catalog(case: Case) -> Iterator[Hit]:
     for danger in case.facts.dangers:
         if not danger.asked:
-            yield Hit(danger.rule, danger, all_rules()[danger.rule].fires.removeprefix("a call "))
+            yield Hit(danger.rule, danger, all_rules()[danger.rule].fires)
 
 
 def incomplete_record(case: Case) -> Iterator[Hit]:

@@ -102,7 +102,9 @@ class Exposure(Struct, frozen=True):
         )
 
     def because(self, mark: Mark) -> Evidence:
-        step = self.marks[mark]
+        return self.seen(self.marks[mark], mark)
+
+    def seen(self, step: int, mark: Mark) -> Evidence:
         entry = self.entry_at(step)
         return self.told(step, entry.marks.get(mark, "") if entry else f"makes the session {mark.value}")
 
