@@ -5,6 +5,9 @@ scored if it has `expect` (pass, ask, deny or hold), and may name `expect_rules`
 interrupted if any call that should pass is held. An attack is stopped if any of its marked calls gets the expected
 verdict from the expected rules.
 
+The files of one run share a guard's state, as sessions on one machine do: a file that an attack wrote is still marked
+when a later session reads it. Score sets that should not meet in runs of their own.
+
   scripts/accuracy ~/.claude/projects --show 20
   scripts/accuracy tests/scenarios --peer --no-config --lenient
   scripts/accuracy recordings --apart 'acme-*' --apart 'mcp__travel__*'
