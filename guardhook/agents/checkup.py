@@ -97,7 +97,7 @@ def awaiting_approval(file: Path, found: list[Registered], environ: Mapping[str,
     config = {"hooks": _setting(folder / "config.toml", "hooks")} if folder else {}
     if waiting := [each.event for each in found if not is_approved(config, file, each)]:
         text = f"Codex skips these hooks until you approve them: {', '.join(waiting)}"
-        yield Check("problem", "codex", text, "Start `codex`, and approve guardhook's hooks under /hooks.")
+        yield Check("problem", "codex", text, "Start `codex`, and approve guardhook's hooks there.")
 
 
 def _registration(agent: str, file: Path, found: list[Registered], site: Site) -> Iterator[Check]:
