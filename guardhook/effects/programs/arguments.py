@@ -77,7 +77,7 @@ def _searcher(pattern: str) -> Callable[[bytes], object]:
     options = re2.Options()
     options.case_sensitive = options.log_errors = False
     try:
-        search: Callable[[bytes], object] = re2.compile(pattern.encode(), options).search
+        search: Callable[[bytes], object] = re2.compile(b"(?m)" + pattern.encode(), options).search
     except re2.error:
         raise ConfigError(f"`matches` of a [[programs]] row is no RE2 expression: {pattern}") from None
     return search

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -27,6 +28,11 @@ _REPAIRS = (
     (rb"\\$", b""),
 )
 _CORRECTION_ROUNDS = 16
+_REPAIRED_BYTES = 64 * 1024
+_CHUNK = 2048
+_SECONDS_TO_START = 0.1
+_SECONDS_PER_BYTE = 4e-6  # several times what the densest valid shell takes
+_TANGLED = "The command is too tangled to parse with certainty. Split it into smaller commands."
 _OPERATORS = frozenset({"&&", "||", "|", "|&"})
 _CHAINS = frozenset({"list", "pipeline", "negated_command"})
 _HEREDOC_TAIL = frozenset({"pipeline", "&&", "||"})
@@ -51,7 +57,7 @@ def text_of(node: Node) -> str:
 def parse(command: str) -> Node:
     source = command.encode("utf-8", "replace").replace(b"\0", b"")
     root = _parse(source)
-    if not root.has_error:
+    if not root.has_error or len(source) > _REPAIRED_BYTES:
         return root
     for pattern, replacement in _REPAIRS:
         source, count = re.subn(pattern, replacement, source)
@@ -72,14 +78,24 @@ def _parse(source: bytes) -> Node:
             parts += (source[at:start], text)
             at = end
         source = b"".join([*parts, source[at:]])
-    raise OverLimit("The command is too tangled to parse with certainty. Split it into smaller commands.")
+    raise OverLimit(_TANGLED)
 
 
 def _tree(source: bytes) -> Node:
     if not hasattr(_parsers, "parser"):
         _parsers.parser = Parser(_LANGUAGE)
     parser: Parser = _parsers.parser
+    if len(source) > _CHUNK:
+        _check_pace(parser, source)
     return parser.parse(source).root_node
+
+
+def _check_pace(parser: Parser, source: bytes) -> None:
+    """Recovering from errors can take quadratic time, and a parse of plain bytes cannot be interrupted."""
+    deadline = time.thread_time() + _SECONDS_TO_START + len(source) * _SECONDS_PER_BYTE
+    parser.parse(lambda at, _: source[at : at + _CHUNK] if time.thread_time() < deadline else b"")
+    if time.thread_time() >= deadline:
+        raise OverLimit(_TANGLED)
 
 
 def steps_of(statement: Node) -> list[Step]:

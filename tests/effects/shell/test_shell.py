@@ -44,6 +44,7 @@ def test_broken_syntax_is_reported_only_if_it_could_matter(command, matters):
         pytest.param("echo " + "$(echo " * 500 + ")" * 500, id="substitutions"),
         pytest.param("( " * 500 + "ls" + " )" * 500, id="subshells"),
         pytest.param("echo " + "${a:-" * 500 + "}" * 500, id="defaults"),
+        pytest.param(")" * 100_000, id="errors"),
         pytest.param("sudo " * 500 + "ls", id="wrappers"),
         pytest.param("eval " * 500 + "ls", id="evals"),
         pytest.param("echo " + "{a,b}" * 40, id="braces"),
