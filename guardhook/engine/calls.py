@@ -65,7 +65,8 @@ def judge(
     entry = replace(entry, decision=decision, facts=msgspec.Raw(msgspec.json.encode(facts)))
     if decision.hold:
         entry = _with_ruling(scene, replace(entry, digest=digest_of(scene, call)), decision)
-    verdict = entry.decision.verdict if entry.decision else Verdict.ALLOW
+        decision = entry.decision or decision
+    verdict = decision.verdict
     if verdict is Verdict.DENY:
         return entry
     tracker.keep()
@@ -96,7 +97,7 @@ def _with_ruling(scene: Scene, entry: Entry, decision: Decision) -> Entry:
         return entry
     if ruling.approved:
         cause = f"{ruling.who} approved hold {ruling.hold}"
-        findings = tuple(replace(finding, action=Action.LOG, cause=cause) for finding in decision.findings)
+        findings = tuple(replace(finding, action=Action.LOG, cause=cause, approval="") for finding in decision.findings)
         return replace(entry, decision=Decision(findings=findings), facts=msgspec.Raw(b"null"))
     cause = scene.ledger.shown(ruling.reason or "no reason was given", 400)
     declined = Finding("guard.declined", Action.DENY, decision.findings[0].operand, cause)

@@ -54,7 +54,8 @@ def read_result(scene: Scene, result: Result, effects: Effects, entry: Entry) ->
     session, call = scene.session, result.call
     waiting = approvals.take_waiting(session, call.id)
     if result.refused:
-        return entry, Outcome()
+        # A refusal is known by its wording, which a program's output can copy, so it is scanned all the same.
+        return replace(entry, marks=take_in(session, result.text, Source(Origin.AGENT)).marks), Outcome()
     if not result.failed:
         _ran(scene, result, effects, waited=bool(waiting))
     source = source_of_call(scene, call, effects)

@@ -13,7 +13,7 @@ from guardhook.effects.calls import effects_of
 from guardhook.effects.model import Effects
 from guardhook.engine.calls import SecondOpinion, digest_of, judge, new_hold, summary_of
 from guardhook.engine.content import read_content, read_prompt, read_result
-from guardhook.engine.failure import cause_of, failed
+from guardhook.engine.failure import at_least, cause_of, failed
 from guardhook.engine.intent_check import Predictor, second_opinion
 from guardhook.engine.scene import Scene
 from guardhook.errors import StoreError
@@ -49,9 +49,10 @@ class Engine:
     def handle(self, event: Event, policy: Policy, history: Recall | None = None, event_id: str = "") -> Outcome:
         """Never raises. An event that comes again under the same `event_id` gets its first answer."""
         self.last_entry = None
-        brings_content = isinstance(event, Prompt | Result | Content)
+        brings_content = not event.reports if isinstance(event, Call) else isinstance(event, Prompt | Result | Content)
+        recording = (event_id or new_hold()) if brings_content else ""
         try:
-            with self.store.open(event.context.session_id, (event_id or "event") * brings_content) as record:
+            with self.store.open(event.context.session_id, recording) as record:
                 if event_id and (answered := record.table(_ANSWERED).get(event_id)):
                     return msgspec.json.decode(answered, type=Outcome)
                 session = Session(record, self.store.key)
@@ -187,6 +188,9 @@ class Engine:
                     outcome = self._hold_unjudged(event, policy, outcome.decision)
                 elif isinstance(event, Prompt | Result | Content):
                     self.unscanned(event.context, cause_of(error))
+        elif isinstance(event, Call):
+            with suppress(Exception):
+                outcome = Outcome(at_least(outcome.decision, self.inspect(event, policy)[1]))
         if policy.hook.enforce:
             return outcome
         return Outcome(Decision(findings=outcome.decision.findings, unenforced=outcome.decision.verdict))
