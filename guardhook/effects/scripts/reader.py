@@ -20,6 +20,7 @@ _ASSIGNMENTS = {"=", "+=", ".=", "||=", "??="}
 _ALTERNATIVES = {"||", "??", ":"}
 _COMPARISONS = {"==", "===", "!=", "!==", "=~", "!~", "<=", ">="}
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_TOKENS_A_STEP = 2
 _END = Token(Kind.SIGN, "")
 
 
@@ -99,6 +100,7 @@ class TokenReader:
         return self.block(tokens)
 
     def expression(self, tokens: Tokens) -> Value:
+        self.flow.trace.spend(len(tokens) / _TOKENS_A_STEP)
         for index, token in enumerate(tokens):
             if is_sign(token, "=>") and self.language == "javascript":
                 head = next((each for each in tokens[:index] if _opens(each, "(")), _at(tokens, index - 1))
@@ -205,7 +207,7 @@ class TokenReader:
         """An operand with its members, indexes and calls."""
         flow, bare = self.flow, self.dialect.bare_calls
         value, index = self._primary(tokens, index)
-        named = tokens[index - 1].kind is Kind.NAME and tokens[index - 1].text not in flow.variables
+        named = (last := _at(tokens, index - 1)).kind is Kind.NAME and last.text not in flow.variables
         while True:
             token, following = _at(tokens, index), _at(tokens, index + 1)
             is_member = is_sign(token, *self.dialect.members) and following.kind in (Kind.NAME, Kind.GROUP)
@@ -310,6 +312,7 @@ class TokenReader:
         return self.flow.trace.charge(self._token(token)), index + 1
 
     def _definition(self, tokens: Tokens, index: int) -> tuple[Value, int]:
+        self.flow.trace.spend((len(tokens) - index) / _TOKENS_A_STEP)
         end = next((i for i in range(index, len(tokens)) if _opens(tokens[i], "{")), None)
         if end is None or tokens[index - 1].text == "def":  # Ruby's body follows as ordinary statements
             return Value(), min(index + 2, len(tokens))

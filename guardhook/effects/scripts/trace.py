@@ -10,7 +10,7 @@ from guardhook.effects.model import NOTHING, UNKNOWN, Data, Effect, Effects, Sur
 from guardhook.effects.scripts.values import Value, joined, sources
 
 _QUOTED_CHARACTERS = 200
-_STEP_CHARACTERS = 200  # what one step costs, so that a single budget bounds both steps and text
+_STEP_CHARACTERS = 200  # count as one step, so that a single budget bounds both steps and text
 
 
 class TooInvolved(Exception):
@@ -34,7 +34,7 @@ class Trace:
         self.socket: Data | None = None  # the other end of a raw connection
         self.offers_shell = False  # it starts a bare shell, or hands its standard streams over
         self._items: dict[Effect, None] = {}
-        self._budget = limits.SCRIPT_STEPS * _STEP_CHARACTERS
+        self._budget: float = limits.SCRIPT_STEPS
 
     def add(self, effect: Effect) -> None:
         self._items[replace(effect, via=self.via) if self.via and not effect.via else effect] = None
@@ -47,11 +47,13 @@ class Trace:
 
     def charge(self, value: Value) -> Value:
         data = value.data
-        self._budget -= _STEP_CHARACTERS * (1 + len(data.files) + len(data.variables) + len(data.downloads))
-        self._budget -= len(data.text)
+        self.spend(1 + len(data.files) + len(data.variables) + len(data.downloads) + len(data.text) / _STEP_CHARACTERS)
+        return value
+
+    def spend(self, steps: float) -> None:
+        self._budget -= steps
         if self._budget < 0:
             raise TooInvolved
-        return value
 
     def path(self, value: Value) -> str:
         text = value.path or value.text
