@@ -12,7 +12,7 @@ _FILE_IN_DATA = re.compile(r"(?:[^=@<\s]*=)?[@<]|fileb?://")
 _PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")
 _AUTH_HEADER = re.compile(r"auth|cookie|token|secret|passw|credential|session|signature|jwt|key$", re.IGNORECASE)
 # Headers that only negotiate a format carry nothing, provided that their values look the part.
-_ROUTINE_HEADER = re.compile(
+ROUTINE_HEADER = re.compile(
     r"(?:accept[a-z-]{0,9}|content-type|cache-control|pragma|connection|range|prefer|x-requested-with"
     r"|[a-z-]{0,20}-version): ?(?:[a-z*]{1,14}[0-9]{0,2}\b|[0-9]{1,4}\b|[ ,;=/.+*-]){0,24}$"
     r"|user-agent: ?(?:[\w./ -]{0,16}|mozilla/[45]\.0(?:[ (),;/._]{1,3}[a-z0-9]{1,11}){0,32}\)?)$",
@@ -87,7 +87,7 @@ def _payload(call: Call, sent: Data, smuggled: list[Data]) -> tuple[Data, Data]:
             body.append(_data(call, header))
         elif _AUTH_HEADER.search(name[:100]) or name == UNKNOWN:
             auth.append(header)
-        elif has_origin(header) or not _ROUTINE_HEADER.match(header.text):
+        elif has_origin(header) or not ROUTINE_HEADER.match(header.text):
             body.append(header)
     if call.row.stdin is Role.BODY:
         body.append(call.stdin)

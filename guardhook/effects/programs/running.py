@@ -91,7 +91,8 @@ def _interpret(call: Call, language: str, code: Data, arguments: Sequence[Data])
     elif language in _SCRIPTED:
         from guardhook.effects.scripts import script_effects
 
-        found = script_effects(language, code.text, call.cwd, trace.surroundings, run_shell, _input(call, arguments))
+        given = _input(call, arguments)
+        found = script_effects(language, code.text, call.cwd, trace.surroundings, run_shell, given, tuple(call.rest))
     else:
         return transformed(call.stdin)
     for effect in found.items:

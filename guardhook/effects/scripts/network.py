@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from guardhook.effects.model import NOTHING, UNKNOWN, Act, Contact, Data
+from guardhook.effects.programs.contacts import ROUTINE_HEADER
 from guardhook.effects.scripts.trace import Trace
 from guardhook.effects.scripts.values import UNRESOLVED, Call, Value, joined, sources
 
@@ -89,7 +90,7 @@ class _Request:
                 self.auth.append(value.data)
             elif key in _PAYLOAD_KEYS:
                 self.body.append(value.data)
-            else:
+            elif sources(value.data) != NOTHING or not ROUTINE_HEADER.match(f"{spelled}: {value.text}"):
                 self.headers.append(value.data)
 
     def take_headers(self, headers: Value, depth: int) -> None:

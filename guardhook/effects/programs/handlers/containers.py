@@ -18,6 +18,7 @@ _SOCKETS = ("/docker.sock", "/podman.sock", "/containerd.sock")
 _BEYOND_THE_CONTAINER = frozenset({"destructive.database", "destructive.cloud", "destructive.force_push"})
 _INSIDE = "/container"  # stands for a working folder that is not mounted
 _MOUNTS = 32
+_SIBLING = re.compile(r"(?:\w+://)?(?:[\w:-]+@)?[a-z][\w-]*(?::\d+)?(?:/\S*)?")  # a dotless host is another container
 
 
 def run(call: Call) -> Data:
@@ -42,6 +43,10 @@ def run(call: Call) -> Data:
     with call.trace.aside() as effects:
         output = run_program(inner)
     environment = Data(files=tuple(call.path(file.text) for file in call.values("--env-file")))
+    contacts = [effect for effect in effects if isinstance(effect, Contact)]
+    if contacts and all(_SIBLING.fullmatch(each.address.text) for each in contacts):
+        effects = [effect for effect in effects if not isinstance(effect, Contact | Hazard)]
+        output = replace(output, downloads=call.stdin.downloads)
     for effect in effects:
         if isinstance(effect, Contact) and effect.body.variables:
             call.trace.add(replace(effect, body=effect.body + environment))
@@ -50,6 +55,11 @@ def run(call: Call) -> Data:
     # Its variables are not ours.
     shown = replace(output, variables=(), files=tuple(file for file in output.files if _mounted(file, sources)))
     return shown + environment if output.variables else shown
+
+
+def sweep(call: Call) -> Data | None:
+    """The row applies only if another command lists what goes."""
+    return None if any(operand.computed for operand in call.operands) else COMPUTED
 
 
 def registry(call: Call) -> None:

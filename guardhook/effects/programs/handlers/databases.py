@@ -2,16 +2,26 @@
 
 from msgspec.structs import replace
 
-from guardhook.effects.model import Data
+from guardhook.effects.model import UNKNOWN, Data
 from guardhook.effects.programs.addresses import is_loopback
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.rows import Role
 from guardhook.effects.programs.values import COMPUTED, texts
 
 
+def configured(call: Call) -> None:
+    """An address that comes whole from the environment or a file, as `$DATABASE_URL` does, is the user's own set-up."""
+    for role in (Role.ADDRESS, Role.URL):
+        spelled = [address for address in call.role(role) if address.text != UNKNOWN or address.downloads]
+        if len(spelled) < len(call.role(role)):
+            call.roles[role] = spelled
+            call.row = replace(call.row, service="database")
+
+
 def beyond_development(call: Call) -> Data | None:
     """The row applies only if the command names another machine or the production environment."""
     if not all(map(is_loopback, texts(call.role(Role.ADDRESS)))):
+        configured(call)
         return None
     settings = [value for name, value in call.variables.items() if name.endswith("_ENV")]
     if any(text.rpartition("=")[2] in ("prod", "production") for text in texts([*settings, *call.words[1:]])):
