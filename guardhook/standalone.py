@@ -95,6 +95,8 @@ def _decide(request: "Request", late: bool, failure: Exception | None = None) ->
             with closing(Store(case.state)) as store:
                 reply = hook.judge(case, store)
     except Exception as error:
+        if isinstance(error, OverLimit) and failure is None:
+            return _decide(request, late, error)  # so that the session remembers what went unscanned
         return answer_of(hook.refusal(error))
     if case.policy.hook.worker and not case.broken_config and client.is_portable(options):
         ensure_worker(case.state, late)

@@ -28,3 +28,12 @@ def failed(event: Event, error: BaseException) -> Outcome:
     finding = Finding(rule, Action.ASK, one_line(mask(event.tool), 60), cause)
     reason = f"guardhook {rule}: {finding.operand}: {cause}\nThe call was not judged. Approve it only if you expect it."
     return Outcome(Decision(Verdict.ASK, (finding,), reason=reason))
+
+
+def at_least(failure: Decision, in_any_session: Decision) -> Decision:
+    """What is denied whatever came before does not become approvable because the store is out of reach."""
+    if in_any_session.verdict is not Verdict.DENY:
+        return failure
+    lines = [decision.reason.partition("\n")[0] for decision in (in_any_session, failure)]
+    reason = "\n".join([*lines, "This cannot be approved. Do not work around it."])
+    return Decision(Verdict.DENY, in_any_session.findings + failure.findings, reason=reason)

@@ -191,14 +191,19 @@ def catalog(case: Case) -> Iterator[Hit]:
 def incomplete_record(case: Case) -> Iterator[Hit]:
     """Once something is lost, a call that would have been held can no longer be told from one that would not."""
     if case.facts.gap:
-        for deed in case.facts.deeds:
-            yield Hit("guard.store_unavailable", deed, f"{case.facts.gap}. A new session starts clean")
+        scopes = case.policy.session.trifecta_scope, case.policy.session.after_injection_scope
+        concerns = _everything(case) if "all" in scopes else case.facts.deeds
+        if tool_policy(case.policy, case.tool).accepts_untrusted is False:
+            concerns = concerns or (Concern(operand=case.tool),)
+        for concern in concerns:
+            yield Hit("guard.store_unavailable", concern, f"{case.facts.gap}. A new session starts clean")
 
 
 RULES: tuple[Callable[[Case], Iterator[Hit]], ...] = (
     sensitive_data_egress,
     catalog,
     network_access,
+    incomplete_record,
     confidential_egress,
     declared_limits,
     untrusted_to_protected_sink,
@@ -209,6 +214,5 @@ RULES: tuple[Callable[[Case], Iterator[Hit]], ...] = (
     trifecta,
     armed_egress,
     beyond_request,
-    incomplete_record,
 )
 """From the most telling to the least: the first of the strictest findings leads the reason."""

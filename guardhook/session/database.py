@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 
 from guardhook.errors import StoreError
@@ -19,12 +20,13 @@ PRAGMA user_version = {FORMAT};
 # what a power cut may do is found as damage.
 _SETTINGS = "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 65536;"
 _BATCH = 500
+_WRONG_LAYOUT = ("no such table", "no such column", "unsupported file format")
 
 
 def temporary() -> sqlite3.Connection:
     """A private database that ends with the process. SQLite keeps the memory that it takes bounded."""
     connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-    connection.executescript("PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -16384;" + _SCHEMA)
+    connection.executescript("PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -2048;" + _SCHEMA)
     return connection
 
 
@@ -46,8 +48,9 @@ def create(path: Path) -> None:
 def connect(path: Path, timeout: float) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
     try:
+        check_format(connection, path)  # first, as the settings could change a newer version's file
         connection.executescript(_SETTINGS)
-    except sqlite3.Error:
+    except (sqlite3.Error, StoreError):
         connection.close()
         raise
     return connection
@@ -66,12 +69,30 @@ def check_format(connection: sqlite3.Connection, path: Path) -> None:
 
 def is_damage(error: sqlite3.Error) -> bool:
     """SQLite reports a corrupt file as a plain DatabaseError, and a full disk or a busy file as a subclass."""
-    return type(error) is sqlite3.DatabaseError
+    return type(error) in (sqlite3.DatabaseError, sqlite3.IntegrityError) or str(error).startswith(_WRONG_LAYOUT)
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return "is locked" in str(error)
+
+
+def is_sound(path: Path, timeout: float) -> bool:
+    """For a file whose values are all JSON, as the index's are."""
+    try:
+        with closing(connect(path, timeout)) as connection:
+            unreadable = "SELECT 1 FROM facts WHERE NOT json_valid(CAST(value AS TEXT))"
+            checked = connection.execute("PRAGMA quick_check").fetchone() == ("ok",)
+            return checked and not connection.execute(unreadable).fetchone()
+    except sqlite3.Error as error:
+        if is_damage(error):
+            return False
+        raise
 
 
 def set_aside(path: Path) -> Path:
     kept = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
     path.replace(kept)
+    os.utime(kept)  # it is kept for a whole ttl from now
     path.with_name(path.name + "-journal").unlink(missing_ok=True)
     return kept
 

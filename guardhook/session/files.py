@@ -1,7 +1,9 @@
 """The store's folder: locks, open connections, the key, and what to do when any of them fails."""
 
 import os
+import re
 import sqlite3
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,10 +14,14 @@ from filelock import FileLock, Timeout
 from guardhook import limits
 from guardhook.errors import StoreError
 from guardhook.session import database
+from guardhook.session.markers import Markers
 
 _KEPT_OPEN = 8
 _KEY_BYTES = 32
 _POLL_SECONDS = 0.002
+_OWN_FOLDERS = ("sessions", "worker")
+_SESSION_SUFFIXES = (".db", ".db-journal", ".busy", ".missed", ".lock")
+_LEFTOVER = re.compile(r"(?:key|index\.db|[\w-]+\.db)\.(?:damaged-\d+|(?:\w+\.)?draft)")
 
 
 class Files:
@@ -72,36 +78,29 @@ class Files:
     @contextmanager
     def session(self, name: str, recording: str) -> Iterator[tuple[sqlite3.Connection, str]]:
         """The locked file of a session, and what is known to be missing from it."""
-        path = self.path(name)
-        busy, missed = f"{self._sessions}/{name}.busy", f"{self._sessions}/{name}.missed"
+        path, markers = self.path(name), Markers(self._sessions, name)
         try:
             with self._locked(f"sessions/{name}.lock"):
-                gap = _read(missed)
-                if _read(busy) not in (None, recording):
-                    gap = gap or "guardhook was stopped while it recorded something that the agent read"
-                    _write(missed, gap)
-                if recording:
-                    _write(busy, recording)
+                gap = markers.begin(recording)
                 try:
-                    yield self._session_connection(path), _gap_text(gap)
+                    yield self._session_connection(path), gap
                 except (sqlite3.Error, msgspec.DecodeError) as error:
                     if isinstance(error, sqlite3.Error) and not database.is_damage(error):
                         raise
-                    raise self._set_aside(path, missed) from error
-                for marker in [missed] * (gap is not None) + [busy] * bool(recording or gap is not None):
-                    with suppress(FileNotFoundError):
-                        os.unlink(marker)
-        except (OSError, sqlite3.Error) as error:
+                    raise self._set_aside(name) from error
+                markers.finish()
+        except (OSError, sqlite3.Error, StoreError) as error:
             if recording:
-                with suppress(OSError):
-                    _write(missed, "")
+                markers.miss()
+            if isinstance(error, StoreError):
+                raise
             raise StoreError(self._advice(error)) from error
 
     @contextmanager
-    def reading(self, name: str) -> Iterator[sqlite3.Connection]:
+    def reading(self, name: str) -> Iterator[tuple[sqlite3.Connection, str]]:
         path = self.path(name)
         try:
-            yield self._connection(path)
+            yield self._connection(path), Markers(self._sessions, name).gap()
         except BrokenPipeError:
             raise
         except (FileNotFoundError, PermissionError, sqlite3.Error, msgspec.DecodeError) as error:
@@ -129,8 +128,10 @@ class Files:
 
     @contextmanager
     def _locked(self, name: str) -> Iterator[None]:
-        if not os.path.isdir(self._sessions):
+        if is_new := not os.path.isdir(self._sessions):
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        self._keep_private()
+        if is_new:
             self._sessions.mkdir(0o700, exist_ok=True)
         if name not in self._locks:
             if len(self._locks) > _KEPT_OPEN:
@@ -139,16 +140,30 @@ class Files:
         with self._locks[name].acquire(limits.LOCK_SECONDS, _POLL_SECONDS):
             yield
 
-    def _set_aside(self, path: Path, missed: str) -> StoreError:
+    def _keep_private(self) -> None:
+        """A folder that has other uses, as /tmp or a home does, is not ours to close."""
+        mode = os.stat(self.folder).st_mode
+        if os.name != "posix" or not mode & 0o077:
+            return
+        others = any(entry.is_dir() and entry.name not in _OWN_FOLDERS for entry in self.folder.iterdir())
+        if not mode & stat.S_ISVTX and (not others or self.folder.name == "guardhook"):
+            with suppress(PermissionError):
+                self.folder.chmod(mode & 0o700)
+                return
+        raise StoreError(
+            f"other users can reach the state folder {self.folder}. Close it with `chmod 700`, "
+            f"or give guardhook a folder of its own, such as {self.folder / 'guardhook'}."
+        )
+
+    def _set_aside(self, name: str) -> StoreError:
         """Either file may be the damaged one. If the index is sound, it is the session's."""
         self.close()
-        try:
-            sound = not self.index_path.exists() or self.index().execute("PRAGMA quick_check").fetchone() == ("ok",)
-        except sqlite3.DatabaseError:
-            sound = False
-        self.close()
-        _write(missed, "a file of the store was damaged")
-        kept = database.set_aside(path if sound else self.index_path)
+        with self._locked("store.lock"):
+            sound = not self.index_path.exists() or database.is_sound(self.index_path, limits.LOCK_SECONDS)
+            # Every session relies on the index for what it knows of files.
+            for affected in [name] if sound else self.names():
+                Markers(self._sessions, affected).miss("a file of the store was damaged")
+            kept = database.set_aside(self.path(name) if sound else self.index_path)
         return StoreError(
             f"a file of the store was damaged and is kept as {kept}. "
             "Calls that reach out will ask for the rest of this session; a new session starts clean."
@@ -160,39 +175,37 @@ class Files:
                 f"another process has held the lock {error.lock_file} for {limits.LOCK_SECONDS:g} seconds. "
                 "End that process, or start a new session."
             )
+        if isinstance(error, sqlite3.Error) and database.is_busy(error):
+            return f"another process keeps a database in {self.folder} locked. End that process, and try again."
         cause = error.strerror if isinstance(error, OSError) else error
         return f"the store in {self.folder} cannot be written: {cause}. Free some space or fix its permissions."
 
     def remove_older_than(self, cutoff: float) -> None:
-        for name in self.names():
-            path = self.path(name)
-            with suppress(OSError):
-                if path.stat().st_mtime >= cutoff:
-                    continue
-                with self._locked(f"sessions/{name}.lock"):
+        """Sessions, the markers and locks of sessions that never came to be, and damaged or half-made files."""
+        names = set()
+        for path in (*self.folder.iterdir(), *self._sessions.iterdir()):
+            if _LEFTOVER.fullmatch(path.name):
+                with suppress(OSError):
                     if path.stat().st_mtime < cutoff:
-                        for suffix in (".db", ".db-journal", ".busy", ".missed", ".lock"):
-                            (self._sessions / (name + suffix)).unlink(missing_ok=True)
+                        path.unlink()
+            elif path.parent == self._sessions and path.suffix in _SESSION_SUFFIXES:
+                names.add(path.stem)
+        for name in names:
+            with suppress(OSError):
+                if self._last_used(name) < cutoff:
+                    with self._locked(f"sessions/{name}.lock"):
+                        if self._last_used(name) < cutoff:
+                            for suffix in _SESSION_SUFFIXES:
+                                (self._sessions / (name + suffix)).unlink(missing_ok=True)
+
+    def _last_used(self, name: str) -> float:
+        """An event that left only a marker counts too. Taking the lock does not."""
+        last = 0.0
+        for suffix in (".db", ".busy", ".missed"):
+            with suppress(FileNotFoundError):
+                last = max(last, os.stat(f"{self._sessions}/{name}{suffix}").st_mtime)
+        return last
 
     def close(self) -> None:
         while self._open:
             self._open.popitem()[1][1].close()
-
-
-def _gap_text(gap: str | None) -> str:
-    """On a full disk a marker can be made but not filled."""
-    return "" if gap is None else gap or "something that the agent read could not be recorded"
-
-
-def _read(marker: str) -> str | None:
-    if not os.access(marker, os.F_OK):
-        return None
-    return Path(marker).read_text("utf-8", "replace")
-
-
-def _write(marker: str, text: str) -> None:
-    descriptor = os.open(marker, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-    try:
-        os.write(descriptor, text.encode())
-    finally:
-        os.close(descriptor)

@@ -18,9 +18,15 @@ class Record:
     def __init__(self, connection: sqlite3.Connection, space: str, session_id: str) -> None:
         self._connection = connection
         self._space = space  # empty in a session's own file; sessions that share a database differ by it
-        stored = self.table("session").get("summary")
-        self.summary = _SUMMARY.decode(stored) if stored else Summary(session_id)
-        self.gap = ""  # set by the store when it knows that something of this session was lost, and says what
+        stored = self.table("session").get_many(("summary", "gap"))
+        self.summary = _SUMMARY.decode(stored["summary"]) if "summary" in stored else Summary(session_id)
+        self.gap = stored.get("gap", b"").decode("utf-8", "replace")  # what the store knows to be lost of this session
+
+    def keep_gap(self, gap: str) -> None:
+        """Whoever opens a session next clears its markers, so the record itself must take over what they said."""
+        if gap and not self.gap:
+            self.gap = gap
+            self.table("session").put("gap", gap.encode())
 
     def table(self, name: str) -> Table:
         return Table(self._connection, f"{self._space}/{name}")

@@ -86,7 +86,7 @@ class Store:
         with self._files.session(name, recording) as (connection, gap), connection:
             connection.execute("BEGIN IMMEDIATE")
             record = Record(connection, "", name)
-            record.gap = gap
+            record.keep_gap(gap)
             yield record
 
     @contextmanager
@@ -95,8 +95,10 @@ class Store:
         if self._files is None:
             yield Record(self._memory, name, name)
         else:
-            with self._files.reading(name) as connection:
-                yield Record(connection, "", name)
+            with self._files.reading(name) as (connection, gap):
+                record = Record(connection, "", name)
+                record.gap = record.gap or gap
+                yield record
 
     def has(self, session_id: str) -> bool:
         name = stored_name(session_id)
@@ -133,7 +135,7 @@ class Store:
         if self._files is None or not self._files.index_path.exists():
             return
         now = time.time()
-        with suppress(StoreError), self._explained():
+        with suppress(StoreError, ValueError), self._explained():
             last = self._index("store").get("pruned")
             if last and 0 <= now - float(last) < min(ttl, _PRUNE_EVERY_SECONDS):
                 return
@@ -149,8 +151,8 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, sqlite3.Error) as error:
-            raise StoreError(f"the store in {self.folder} cannot be used: {error}.") from error
+        except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
+            raise StoreError(f"the store in {self.folder} cannot be used: {error}. Run `guardhook doctor`.") from error
 
     def close(self) -> None:
         if self._files:
