@@ -248,6 +248,6 @@ def _output(call: Call, content: Data, inner: Data | None, places: tuple[str, ..
         return inner
     if kind is Output.ENVIRONMENT:
         return ENVIRONMENT
-    if kind is Output.SUMMARY or (kind is None and call.row.act):
+    if kind is Output.SUMMARY or (kind is None and (call.row.act or Role.EDIT in call.roles)):
         return COMPUTED
     return transformed(content, decoded=kind is Output.DECODED)

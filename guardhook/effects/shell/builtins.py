@@ -37,6 +37,7 @@ def _cd(shell: "Shell", call: Call) -> Data:
         scope.folders.append(scope.cwd)
     scope.set("OLDPWD", Data(scope.cwd))
     scope.variables.pop("PWD", None)
+    shell.trace.spend(len(scope.cwd) >> 8)
     paths = shell.trace.paths(target, scope.cwd)
     scope.cwd = paths[-1] if len(paths) == 2 else paths[0]
     return NOTHING

@@ -38,6 +38,10 @@ def corrections(root: Node, source: bytes) -> Iterator[Edit]:
         elif node.type in _ONE_LINE:  # after a long pipeline, the next line is taken for more arguments
             end = max((c.end_byte for c in node.children if c.end_byte <= start and c.type != "comment"), default=start)
             yield end, end, b";"
+            if node.type == "command" and (name := node.child_by_field_name("name")) and name.start_byte > start:
+                # It knows no command of only assignments and redirects, so those two are parted as well.
+                ends = [c.end_byte for c in node.children if c.type == "variable_assignment" and c.end_byte <= end]
+                yield from ((last, last, b";") for last in ends[-1:])
             at = max(at, node.end_byte) if node.child_count > 256 else at
 
 

@@ -26,6 +26,7 @@ _REPAIRS = (
     (rb"\$(?=[\s|;)/\\.,%^=+:\]}]|$)", rb"\\$"),
     (rb"(\bfor \w+) *;? *do\b", rb'\1 in "$@"; do'),
     (rb"\\$", b""),
+    (rb"\)(?: \d?>(?:&\d| ?/dev/null)){1,2}(?= ?(?:[;&|\n]|$))", b")"),
 )
 _CORRECTION_ROUNDS = 16
 _REPAIRED_BYTES = 64 * 1024
@@ -78,6 +79,8 @@ def _parse(source: bytes) -> Node:
             parts += (source[at:start], text)
             at = end
         source = b"".join([*parts, source[at:]])
+    if root.has_error:
+        return root
     raise OverLimit(_TANGLED)
 
 

@@ -9,6 +9,7 @@ from guardhook.effects.programs.apply import ENVIRONMENT
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.escapes import unescape
 from guardhook.effects.programs.rows import Role
+from guardhook.effects.programs.trace import SOME_FILES
 from guardhook.effects.programs.values import COMPUTED, joined, transformed, with_text
 
 _NEWLINE = Data("\n")
@@ -145,6 +146,12 @@ def search(call: Call) -> Data | None:
             *(Data(f"{root.text}/**/{glob}") for root in roots for glob in globs if _names_secrets(call, glob)),
         ]
     return lines(call)
+
+
+def matching_files(call: Call) -> Data:
+    """Which files match is unknown, but any that is found in a credential store holds a credential."""
+    stores = [word.text for word in call.operands[1:] if call.trace.is_credential(call.path(word.text))]
+    return Data("".join(f"{store}{SOME_FILES}\n" for store in stores), computed=True) if stores else COMPUTED
 
 
 def _names_secrets(call: Call, glob: str) -> bool:
