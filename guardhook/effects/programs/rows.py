@@ -92,7 +92,7 @@ class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
     language: str | None = None  # of `code` and `script`: shell, python, javascript, ruby, perl, php, powershell
     handler: str | None = None  # built-in code for grammar that a row cannot express, such as "find"
 
-    cases: tuple["Case", ...] = ()
+    cases: "tuple[Case, ...]" = ()
 
 
 class Program(Case, frozen=True, kw_only=True):
