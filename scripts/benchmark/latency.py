@@ -61,12 +61,13 @@ def sizes(bench: Bench) -> Iterator[Row]:
     times |= bench.medians(small, rounds=100)
     baseline = bench.peak_bytes(alone, bench.result("sizes", source_text(4096)))
     for (label, kind), text in texts.items():
-        if label:
-            rate = len(text) / MB / max(times[label, kind] - times["", ""], 1e-6)
-            extra = max(bench.peak_bytes(alone, bench.result("sizes", text)) - baseline, 0)
-            yield Row(
-                f"A result of {label} of {kind}",
-                f"{ms(times[label, kind])}, {rate:.0f} MB/s; memory {baseline / MB:.0f} + {extra / MB:.1f} MB",
-                "20 MB/s; memory under 10x the input",
-                rate >= 20 and extra < 10 * len(text),
-            )
+        if not label:
+            continue
+        work, scanning = f"A result of {label} of {kind}", times[label, kind] - times["", ""]
+        if scanning <= 0:
+            yield Row(work, "lost in the machine's noise")
+            continue
+        rate = len(text) / MB / scanning
+        extra = max(bench.peak_bytes(alone, bench.result("sizes", text)) - baseline, 0)
+        measured = f"{ms(times[label, kind])}, {rate:.0f} MB/s; memory {baseline / MB:.0f} + {extra / MB:.1f} MB"
+        yield Row(work, measured, "20 MB/s; memory under 10x the input", rate >= 20 and extra < 10 * len(text))
