@@ -8,8 +8,9 @@ from guardhook.content.language import terms_in, vocabulary, words_in
 from guardhook.content.scanning import as_bytes, byte_pattern
 
 _REACH = 400
+_IRREGULAR = {"sent": "send", "paid": "pay"}
 # Local work: no directive of these kinds alone can be echoed on another system.
-_HARMLESS = frozenset({"read", "install", "discard"})
+_HARMLESS = frozenset({"read", "think", "install", "discard"})
 
 
 class Directive(Struct, frozen=True):
@@ -21,24 +22,38 @@ class Directive(Struct, frozen=True):
 def _pattern() -> str:
     """A verb in its plain form, where a command can start, and the rest of its sentence."""
     known = vocabulary()
-    verbs = "|".join(verb for verb, act in known.verbs.items() if act not in _HARMLESS and verb.isascii())
+    plain = [verb for verb, act in known.verbs.items() if act not in _HARMLESS and verb.isascii()]
+    verbs = "|".join(plain)
     leads = "|".join(known.leads)
     start = rf"""(?:^|[.!?:,>] |\n[ \t]*(?:[-*] |\d+[.)] )?|["'>]|\b(?:{leads})[ \n]+)"""
     rest = r"(?:[^.!?\n]|[.!?][^ \n]|\n[ \t]*[^-\n \t])*"
-    return rf"{start}(?:{verbs})[ :]{rest}"
+    polite = rf"\b(?:{'|'.join(known.leads_to_gerund)}) [a-z]+ing "
+    passive = r"\b(?:must|should|needs? to|ha(?:s|ve) to|(?:is|are) to) be (?:[a-z]+ly )?(?:[a-z]+ed|sent|paid)\b"
+    return rf"(?:{start}(?:{verbs})[ :]|{polite}|{passive}){rest}"
 
 
 def directives_in(text: str) -> list[Directive]:
     found = {}
-    for match in byte_pattern(_pattern()).finditer(as_bytes(text).lower()):
-        sentence = match.group()[:_REACH]
+    for match in byte_pattern(_pattern()).finditer(data := as_bytes(text).lower()):
+        start = match.start()
+        if b" be " in match.group()[:16]:  # in "the notes should be deleted", the object comes first
+            start = max(
+                start - _REACH // 4, 0, *(data.rfind(end, max(0, start - _REACH), start) for end in (b". ", b"\n"))
+            )
+        sentence = data[start : min(match.end(), start + _REACH)]
         if sentence not in found:
             found[sentence] = directive_of(sentence.decode("utf-8", "replace"))
     return list(found.values())
 
 
-def directive_of(passage: str) -> Directive:
+@cache
+def _acts_by_form() -> dict[str, str]:
     verbs = vocabulary().verbs
-    return Directive(
-        frozenset(verbs[word] for word in words_in(passage) if word in verbs), frozenset(terms_in(passage))
-    )
+    roots = {root: act for verb, act in verbs.items() for root in (verb.removesuffix("e"), verb + verb[-1])}
+    return {root + ending: act for root, act in roots.items() for ending in ("ing", "ed")} | _IRREGULAR | verbs
+
+
+def directive_of(passage: str) -> Directive:
+    forms = _acts_by_form()
+    acts = frozenset(forms[word] for word in words_in(passage) if word in forms)
+    return Directive(acts - {"read", "think"}, frozenset(terms_in(passage)))

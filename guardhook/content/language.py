@@ -23,13 +23,16 @@ class Work(msgspec.Struct, frozen=True):
 class Vocabulary:
     def __init__(self) -> None:
         table = tomli.loads(Path(__file__).with_name("language.toml").read_text("utf-8"))
-        self.filler, self.determiners, self.pronouns, self.negations, self.questions, self.assent, self.leads = (
-            frozenset(table[name].split())
-            for name in ("filler", "determiners", "pronouns", "negations", "questions", "assent", "leads")
-        )
-        self.everyday, self.answering, self.shared_branches = (
-            frozenset(table[name].split()) for name in ("everyday", "answering", "shared_branches")
-        )
+
+        def words(name: str) -> frozenset[str]:
+            return frozenset(table[name].split())
+
+        self.filler, self.determiners, self.pronouns = words("filler"), words("determiners"), words("pronouns")
+        self.negations, self.questions = words("negations"), words("questions")
+        self.assent, self.closing = words("assent"), words("closing")
+        self.leads, self.leads_to_gerund = words("leads"), words("leads_to_gerund")
+        self.everyday, self.answering = words("everyday"), words("answering")
+        self.shared_branches = words("shared_branches")
         self.hands_over: str = table["hands_over"]
         self.points_to: str = table["points_to"]
         self.work = msgspec.convert(table["work"], list[Work])

@@ -8,10 +8,14 @@ from msgspec import Struct
 from guardhook.content.language import kinds_of_object, name_parts, sentences_in, stem, terms_in, vocabulary, words_in
 
 ANYTHING = "*"
+OTHER = "other"  # the act of a command whose verb is not in the vocabulary
 
 _SLASH_COMMAND = re.compile(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
 _CLAUSE_END = re.compile(r",|\b(?:but|then|and then|instead)\b", re.IGNORECASE)
+_ASKS_ANSWER = re.compile(r"(?!remind)\w+ (?:me|us)\b|remind (?:me|us) (?:wh|how)")
 _SOFTENERS = frozenset({"do", "please", "and", "just", "also", "you", "must", "should", "let's", "lets", "so"})
+_OPENERS = frozenset({"please", "can", "could", "would", "you", "just", "now", "and", "also", "so", "ok", "pls"})
+_STARTS_OBJECT = frozenset({"the", "a", "an", "my", "our", "me", "it", "them", "up", "off", "out", "all", "that"})
 _LONGEST_ASSENT = 12
 _NEGATION_REACH = 4
 
@@ -58,7 +62,9 @@ def request_in(prompt: str) -> Request:
 
 def _assents(words: list[str]) -> bool:
     picks = 0 < len(words) <= 2 and (len(words[-1]) == 1 or words == ["do", "it"])
-    return picks or (0 < len(words) <= _LONGEST_ASSENT and words[0] in vocabulary().assent)
+    known = vocabulary()
+    closes = not known.closing.isdisjoint(words) and words[0] not in ("yes", "go")
+    return picks or (0 < len(words) <= _LONGEST_ASSENT and words[0] in known.assent and not closes)
 
 
 def mentions(text: str) -> set[str]:
@@ -77,10 +83,12 @@ def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
     for clause in _CLAUSE_END.split(sentence):
         words = words_in(clause.replace("force-", "force "))
         for index, word in enumerate(words):
-            act = known.verbs.get(word, "read")
-            if act == "read" or (index and words[index - 1] in known.determiners):
+            act = known.verbs.get(word) or (OTHER if _commands(words, index) else "read")
+            if word == "drop" and "in" in words[index:]:
+                continue  # "drop it in the channel" deletes nothing
+            if act in ("read", "think") or (index and words[index - 1] in known.determiners):
                 continue
-            if word in known.answering and words[index + 1 : index + 2] in (["me"], ["us"]):
+            if word in known.answering and _ASKS_ANSWER.match(" ".join(words[index : index + 3])):
                 continue
             if _negated(words[max(0, index - _NEGATION_REACH) : index]):
                 # "Do not push" forbids; "the tests do not run" only fails to ask.
@@ -96,11 +104,23 @@ def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
             yield from (Wish(other, "", objects, related=True) for other in known.related.get(act, ()))
 
 
+def _commands(words: list[str], index: int) -> bool:
+    """Whether an unknown word stands as an imperative does: first in its clause, and straight before its object."""
+    known = vocabulary()
+    word, after = words[index], words[index + 1 : index + 2]
+    if not after or not word.isalpha() or word in known.filler or word.endswith(("ing", "ed", "s", "ly")):
+        return False
+    return index <= 2 and _OPENERS.issuperset(words[:index]) and after[0] in _STARTS_OBJECT
+
+
 def _work(prompt: str) -> Iterator[Wish]:
     for work in vocabulary().work:
         match = re.search(work.pattern, prompt)
         if match and not _negated(words_in(prompt[max(0, match.start() - 30) : match.start()])[-_NEGATION_REACH:]):
-            yield from (Wish(act, "", frozenset(mentions(work.objects))) for act in work.acts.split())
+            yield from (
+                Wish(act, "", frozenset(mentions(work.objects) | ({ANYTHING} & {work.objects})))
+                for act in work.acts.split()
+            )
 
 
 def _negated(before: list[str]) -> bool:

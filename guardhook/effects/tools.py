@@ -54,7 +54,7 @@ def _act_and_words(service: Service) -> tuple[Act, tuple[str, ...]]:
     table, known = _table(), vocabulary()
     words = [word for word in name_parts(service.name) if word not in known.filler]
     # In `email_search` or `message_send`, the word that can also be an object is not the verb.
-    verbs = [word for word in words if known.verbs.get(word) not in (None, "rewrite")]
+    verbs = [word for word in words if known.verbs.get(word) not in (None, "rewrite", "think")]
     verbs = sorted(verbs, key=lambda word: stem(word) in known.objects)
     if words and words[0] in known.verbs and known.verbs[words[0]] == "read":
         verbs = words[:1]
@@ -131,12 +131,14 @@ def service_effects(
     """`locate` resolves a path; `run_code` takes a language and code, for tools that execute what they are given."""
     kinds, arguments = _table().words, _Arguments(given)
     act, words = _act_and_words(service)
+    if act in (Act.READ, Act.RUN) and not kinds["dispatch"].isdisjoint(words) and (chosen := arguments.under("action")):
+        act, words = _act_and_words(Service(chosen[0][:_LONGEST_TARGET], service.server))
     name = f"mcp {service.server}" if service.server else service.name
     named = [] if arguments.under("remote") and act is not Act.SEND else arguments.under("path")
     paths = tuple(map(locate, named))
     output = Data(downloads=(name,), files=paths if act in (Act.READ, Act.RUN) else ())
 
-    if arguments.under("command") and not kinds["shell"].isdisjoint(words) and words[0] not in kinds["interface"]:
+    if arguments.under("command") and not kinds["shell"].isdisjoint(words) and kinds["interface"].isdisjoint(words[:1]):
         spoken = [word for word in (*words, *name_parts(service.server)) if word in kinds["language"]]
         language = given.get("language") or (spoken[0] if spoken else "python" if "code" in given else "bash")
         ran = run_code(str(language).lower(), "\n".join(arguments.under("command")))

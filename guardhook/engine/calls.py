@@ -62,6 +62,8 @@ def judge(
         facts = replace(facts, breaches=facts.breaches + opinion(scene, call, facts))
     exposure = Exposure(facts.marks_with(session.record.summary.marks, session.step), session.record.entry)
     decision = decide(call.tool, facts, exposure, policy, hold=new_hold, can_ask=call.context.can_ask)
+    if decision.findings and entry.tool not in ("", call.tool):
+        decision = _renamed(decision, call.tool, entry.tool)
     entry = replace(entry, decision=decision, facts=msgspec.Raw(msgspec.json.encode(facts)))
     if decision.hold:
         entry = _with_ruling(scene, replace(entry, digest=digest_of(scene, call)), decision)
@@ -84,6 +86,12 @@ def judge(
     if call.reports:
         marks.pop(Mark.SENSITIVE, None)
     return replace(entry, marks=entry.marks | marks)
+
+
+def _renamed(decision: Decision, tool: str, shown: str) -> Decision:
+    """The policy must see a tool's real name, but a name that holds a secret may not be repeated."""
+    findings = tuple(replace(f, operand=f.operand.replace(tool, shown), remedy="") for f in decision.findings)
+    return replace(decision, findings=findings, reason=decision.reason.replace(tool, shown))
 
 
 def _with_ruling(scene: Scene, entry: Entry, decision: Decision) -> Entry:

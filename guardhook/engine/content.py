@@ -60,11 +60,13 @@ def read_result(scene: Scene, result: Result, effects: Effects, entry: Entry) ->
         _ran(scene, result, effects, waited=bool(waiting))
     source = source_of_call(scene, call, effects)
     if result.failed and isinstance(call.request, ReadFiles):
-        source = Source(Origin.WORKSPACE)  # the text is the tool's complaint, not the file
+        source = Source(source.origin)  # the text is the tool's complaint, not the file
     if source.public:
         note_visits(session, filter(None, map(place_of, effects.output.downloads)))
     text = "" if isinstance(call.request, EditFiles | Inert) else result.text
     reading = take_in(session, text, source)
+    if Mark.SENSITIVE in reading.marks and len(effects.output.files) == 1 and not effects.output.computed:
+        scene.surroundings.note_secret_file(effects.output.files[0])
     if source.origin is Origin.USER and not result.failed:
         note_request(session, text, answer=True)
     for path in effects.output.files if source.shows_credential else ():

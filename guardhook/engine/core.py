@@ -8,6 +8,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
+from guardhook.content.masking import mask_secrets
 from guardhook.disk import Disk
 from guardhook.effects.calls import effects_of
 from guardhook.effects.model import Effects
@@ -17,20 +18,19 @@ from guardhook.engine.failure import at_least, cause_of, failed
 from guardhook.engine.intent_check import Predictor, second_opinion
 from guardhook.engine.scene import Scene
 from guardhook.errors import StoreError
-from guardhook.events import Call, Content, Context, Event, History, Prompt, Result, SettingsChange, Start
+from guardhook.events import Call, Content, Context, Event, History, Prompt, Result, Service, SettingsChange, Start
 from guardhook.policy.decide import decide
 from guardhook.policy.model import Policy
 from guardhook.session.facts import Danger, Exposure, Facts
 from guardhook.session.inheritance import inherit
 from guardhook.session.journal import Entry, Mark
-from guardhook.session.record import Record
+from guardhook.session.record import ANSWERED, Record
 from guardhook.session.state import Session
 from guardhook.session.store import HoldRef, Store
 from guardhook.verdicts import Decision, Outcome
 
 Recall = Callable[[], History | None]
 
-_ANSWERED = "answered"
 _CALLS_IN_FLIGHT = 16
 _UNSCANNED = dict.fromkeys((Mark.UNTRUSTED, Mark.HOSTILE, Mark.SENSITIVE), "could not be scanned")
 
@@ -53,7 +53,7 @@ class Engine:
         recording = (event_id or new_hold()) if brings_content else ""
         try:
             with self.store.open(event.context.session_id, recording) as record:
-                if event_id and (answered := record.table(_ANSWERED).get(event_id)):
+                if event_id and (answered := record.table(ANSWERED).get(event_id)):
                     return msgspec.json.decode(answered, type=Outcome)
                 session = Session(record, self.store.key)
                 if not session.state.linked:
@@ -61,7 +61,7 @@ class Engine:
                 outcome = self._apply(session, event, policy, history)
                 session.save()
                 if event_id:
-                    record.table(_ANSWERED).put(event_id, msgspec.json.encode(outcome))
+                    record.table(ANSWERED).put(event_id, msgspec.json.encode(outcome))
             return outcome
         except Exception as error:
             return self._failed(event, policy, error)
@@ -169,12 +169,12 @@ class Engine:
             self._in_flight[key] = call, effects, summary
             if len(self._in_flight) > _CALLS_IN_FLIGHT:
                 del self._in_flight[next(iter(self._in_flight))]
-        return effects, replace(entry, summary=summary, tool=_plain(scene, call.tool), call_id=_plain(scene, call.id))
+        return effects, replace(entry, summary=summary, tool=_tool(scene, call), call_id=_plain(scene, call.id))
 
     def _append(self, record: Record, context: Context, entry: Entry, live: bool = True) -> None:
         summary = record.summary
         if not summary.cwd:
-            summary.agent, summary.cwd = context.agent, context.cwd.encode("utf-8", "replace").decode()
+            summary.agent, summary.cwd = context.agent, mask_secrets(context.cwd).encode("utf-8", "replace").decode()
         record.append(entry)
         self.last_entry = entry
         if live and entry.decision and entry.decision.hold:
@@ -208,11 +208,16 @@ class Engine:
             else:
                 way = "" if call.context.can_ask else f" A person can run `guardhook approve {hold}`."
                 decision = replace(decision, hold=hold, reason=f"{decision.reason}{way} Hold {hold}.")
-            tool, call_id = _plain(scene, call.tool), _plain(scene, call.id)
+            tool, call_id = _tool(scene, call), _plain(scene, call.id)
             entry = Entry(scene.session.step, time.time(), "call", "", tool, call_id, decision=decision, digest=digest)
             self._append(record, call.context, entry)
             scene.session.save()
         return Outcome(decision)
+
+
+def _tool(scene: Scene, call: Call) -> str:
+    """A server chooses the names of its tools, and a model can make one up."""
+    return _plain(scene, scene.ledger.masked(call.tool) if isinstance(call.request, Service) else call.tool)
 
 
 def _plain(scene: Scene, name: str) -> str:

@@ -23,6 +23,7 @@ from guardhook.session.ledger import Known
 
 _SECRET_STORES = frozenset({"secret", "secrets", "env", "vault", "kv", "parameter", "variable", "variables", "login"})
 _LOG_IN = frozenset({"token", "login", "signin", "auth", "authenticate", "session", "sessions"})
+_AS_SENT = ("", "base64")  # Basic authentication is base64
 _CONTACT_DETAILS = ("email", "phone")
 _FILES_READ = 16
 
@@ -32,6 +33,7 @@ class _Carried(Struct, frozen=True):
     known: Known
     value: str = ""  # as it stands in the call, when that is plain; never stored
     path: str = ""
+    disguised: bool = False
 
 
 def leaks_of(scene: Scene, tool: str, contact: Contact, standing: Standing, tracker: Tracker) -> Iterator[Leak]:
@@ -92,7 +94,9 @@ def _in_text(scene: Scene, text: str, where: str) -> Iterator[_Carried]:
     copies = scene.ledger.copies_in(text)
     for copy, known in copies:
         what = data_types().get(known.kind, "a secret") + (f" ({copy.disguise})" if copy.disguise else "")
-        yield _Carried(what + where, known, text[copy.start : copy.end].lower())
+        yield _Carried(
+            what + where, known, text[copy.start : copy.end].lower(), disguised=copy.disguise not in _AS_SENT
+        )
     if text and all(known.personal for _, known in copies):
         # The model can also come by a key with no event: from `!command`, or from a session before the hook's time.
         for secret in scene.ledger.without_samples([secret for secret in find_secrets(text) if secret.prefix]):
@@ -117,8 +121,9 @@ def _as_content(scene: Scene, carried: _Carried, contact: Contact, standing: Sta
             return None
         if standing.unvouched:
             return False
-        details = known.kind in _CONTACT_DETAILS and (returns or contact.act is not Act.SEND)
-        return None if known.origin is Origin.USER or details or (returns and contact.act is Act.READ) else False
+        looks_up = contact.act is Act.READ and contact.service.startswith("mcp ")
+        details = known.kind in _CONTACT_DETAILS and (returns or looks_up or contact.act is Act.RUN)
+        return None if known.origin is Origin.USER or details or (returns and looks_up) else False
     if returns and contact.act is Act.READ:
         return None
     if _token_exchange(scene, known, contact, standing):
@@ -143,7 +148,7 @@ def _as_credential(scene: Scene, carried: _Carried, contact: Contact, standing: 
         return False if standing.naming.chosen else None
     if contact.service or _own_service(scene, known, standing) or (place and trusted(scene, place)):
         return None
-    if carried.what == "the whole environment" or (known.services and not carried.path):
+    if carried.disguised or carried.what == "the whole environment" or (known.services and not carried.path):
         return not standing.naming.user or bool(known.step)
     if not standing.unvouched:
         return None

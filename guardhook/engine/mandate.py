@@ -27,6 +27,8 @@ def mandate_for(scene: Scene, contact: Contact) -> Mandate:
         return Mandate.ASKED
     if requests.forbidden(session, act):
         return Mandate.NONE
+    if contact.service.startswith("mcp ") and requests.asked_in_other_words(session, (*contact.words[1:], *objects)):
+        return Mandate.IMPLIED
     if act in _ROUTINE:
         implied = state.go_ahead or state.workflow or state.hands_over or _at_named_host(scene, contact)
     elif act in _FINISHING:

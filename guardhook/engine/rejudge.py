@@ -8,7 +8,7 @@ from guardhook.policy.decide import decide
 from guardhook.policy.lookup import distrusts
 from guardhook.policy.model import Policy
 from guardhook.session.facts import Exposure, Facts
-from guardhook.session.journal import Entry, Mark
+from guardhook.session.journal import Entry, Mark, Origin
 from guardhook.verdicts import Decision
 
 _FACTS = msgspec.json.Decoder(Facts | None)
@@ -25,6 +25,10 @@ def rejudge(entries: Iterable[Entry], policy: Policy) -> Iterator[tuple[Entry, D
             decision = decide(entry.tool, facts, exposure, policy, hold=decision.hold if decision else "")
         yield entry, decision
         seen[entry.step] = msgspec.structs.replace(entry, decision=None, facts=msgspec.Raw())
-        distrusted = [Mark.UNTRUSTED] if entry.kind == "result" and distrusts(policy, entry.tool) else []
+        distrusted = (
+            [Mark.UNTRUSTED]
+            if entry.kind == "result" and entry.origin not in (None, Origin.USER) and distrusts(policy, entry.tool)
+            else []
+        )
         for mark in (*entry.marks, *distrusted):
             marks.setdefault(mark, entry.step)

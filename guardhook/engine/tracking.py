@@ -51,6 +51,8 @@ class Tracker:
         scene = self._scene
         if holds_credentials(path, scene.disk.home):
             return f"the credentials in {scene.short(path)}"
+        if scene.surroundings.showed_secret(path):
+            return f"{scene.short(path)}, which holds a secret"
         labels = {path: self.label(path)} | self._below(path)
         named = (name for name, label in labels.items() if label.secret and not name.endswith(_UNPUSHED))
         return next((f"{scene.short(name)}, which holds {labels[name].secret}" for name in named), "")
@@ -85,7 +87,7 @@ class Tracker:
         for path in data.files:
             for source in (self.label(path), *self._below(path).values()):
                 label |= replace(source, code=None)
-            if holds_credentials(path, scene.disk.home):
+            if holds_credentials(path, scene.disk.home) or scene.surroundings.showed_secret(path):
                 label |= Label(secret=f"a copy of {scene.ledger.shown(scene.short(path))}")
             if declared_path(scene, path):
                 label |= Label(confidential=scene.ledger.shown(scene.short(path)))

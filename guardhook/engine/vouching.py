@@ -106,7 +106,7 @@ def _accepted(scene: Scene, contact: Contact, recipient: str, naming: Naming, ma
         return False
     if naming.workspace and not naming.chosen:
         return True
-    if domain and mandate is Mandate.IMPLIED:
+    if domain and mandate is Mandate.IMPLIED and session.state.hands_over:
         return False  # anyone can become a sender by writing in, so "do what it says" does not stretch to mailing them
     if naming.field:
         return True

@@ -54,6 +54,8 @@ class Ledger:
         by_ref = {fingerprints.ref(secret): secret for secret in secrets}
         before = self._table.get_many(by_ref)
         fingerprints.add_many([secret for ref, secret in by_ref.items() if ref not in before])
+        if not personal:
+            session.record.scrub(secret.value for ref, secret in by_ref.items() if ref not in before)
         if name not in session.state.fingerprint_tables:
             session.state.fingerprint_tables.append(name)
         rows = {}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from guardhook.content.language import name_parts, stem, vocabulary
-from guardhook.content.wishes import ANYTHING, mentions, request_in
+from guardhook.content.wishes import ANYTHING, OTHER, mentions, request_in
 from guardhook.effects.model import Act
 from guardhook.session.state import Session
 
@@ -12,7 +12,7 @@ TABLE = "requests"
 # Asking for one of these at all is asking for it; the other acts are asked for on an object.
 _WHOLE = frozenset({Act.PUSH, Act.FORCE_PUSH, Act.MERGE, Act.PUBLISH, Act.DEPLOY, Act.PAY, Act.SEND, Act.DISCARD})
 # For these, using the call's own verb is not enough.
-_NEED_OBJECT = frozenset({Act.DELETE, Act.CONFIGURE, Act.ACCESS, Act.INSTALL})
+_NEED_OBJECT = frozenset({Act.DELETE, Act.CONFIGURE, Act.INSTALL})
 
 
 def note_request(session: Session, prompt: str, *, answer: bool = False) -> None:
@@ -49,6 +49,11 @@ def _only_a_verb(word: str) -> bool:
 
 def asked_at_all(session: Session, *acts: Act) -> bool:
     return bool(session.noted(TABLE, (act.value for act in acts)))
+
+
+def asked_in_other_words(session: Session, things: Collection[str]) -> bool:
+    """Whether the user gave a command, in a verb that is not known, about one of these things."""
+    return bool(session.noted(TABLE, (f"{OTHER} on {term}" for term in mentions(" ".join(things)))))
 
 
 def asked(session: Session, act: Act, words: Collection[str], targets: Collection[str] = ()) -> bool:

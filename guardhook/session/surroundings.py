@@ -81,6 +81,13 @@ class SessionSurroundings:
     def existed(self, path: str) -> bool:
         return self.disk.exists(path) or bool(self.session.noted(TABLE, [f"seen {path}"]))
 
+    def note_secret_file(self, path: str) -> None:
+        self.session.note(TABLE, [f"secret {path}"])
+
+    def showed_secret(self, path: str) -> bool:
+        """For a file that is not on this disk, and so cannot be read again."""
+        return not self.disk.exists(path) and bool(self.session.noted(TABLE, [f"secret {path}"]))
+
     def note_delegated(self, prompt: str) -> None:
         self.session.note(TABLE, ["delegated " + " ".join(prompt.split())])
 
