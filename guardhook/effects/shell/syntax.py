@@ -7,6 +7,7 @@ import time
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from guardhook import limits
 from guardhook.effects.shell.misreadings import corrections
 from guardhook.errors import OverLimit
 
@@ -57,6 +58,8 @@ def text_of(node: Node) -> str:
 
 def parse(command: str) -> Node:
     source = command.encode("utf-8", "replace").replace(b"\0", b"")
+    if source.count(b"|") > limits.SHELL_PIPES:
+        _check_pipes(source)
     root = _parse(source)
     if not root.has_error or len(source) > _REPAIRED_BYTES:
         return root
@@ -65,6 +68,14 @@ def parse(command: str) -> Node:
         if count and not (repaired := _parse(source)).has_error:
             return repaired
     return root
+
+
+def _check_pipes(source: bytes) -> None:
+    """An error after a long pipeline takes quadratic memory. With `&` for `|`, pipes can be told from text safely."""
+    root = _tree(source.replace(b"|", b"&"))
+    nodes = (root.descendant_for_byte_range(*match.span()) for match in re.finditer(rb"\|", source))
+    if sum(1 for node in nodes if node and node.type == "&") > limits.SHELL_PIPES:
+        raise OverLimit(f"The command has over {limits.SHELL_PIPES:,} pipes. Split it into smaller ones.")
 
 
 def _parse(source: bytes) -> Node:
