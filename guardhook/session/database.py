@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from guardhook.errors import StoreError
@@ -87,6 +87,12 @@ def is_sound(path: Path, timeout: float) -> bool:
         if is_damage(error):
             return False
         raise
+
+
+def shred(connection: sqlite3.Connection) -> None:
+    """Leave no earlier form of any row behind, in a free page or in the rollback journal."""
+    with suppress(sqlite3.OperationalError):  # the change is committed, and the event must not fail for this
+        connection.executescript(f"VACUUM; PRAGMA journal_mode = DELETE; {_SETTINGS}")
 
 
 def set_aside(path: Path) -> Path:

@@ -1,10 +1,13 @@
 """One session's part of the store: its summary, its journal and its tables."""
 
+import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import msgspec
 
+from guardhook.content.masking import MARKER, mask_secrets
 from guardhook.session.database import Table
 from guardhook.session.journal import Entry, Summary
 from guardhook.verdicts import Verdict
@@ -12,6 +15,10 @@ from guardhook.verdicts import Verdict
 _ENTRY = msgspec.json.Decoder(Entry)
 _SUMMARY = msgspec.json.Decoder(Summary)
 _PAGE = 256
+_SCRUBBED_AT_ONCE = 32
+# Anything plainer could be one of the journal's own keys, words or numbers.
+_DISTINCTIVE = re.compile(r"(?=.{8})(?=.*[A-Z]|.*[a-z]\d|.*\d[a-z])(?!(?:[0-9a-f]{8})+$)")
+ANSWERED = "answered"  # the table of the replies that were given, by event id
 
 
 class Record:
@@ -21,6 +28,7 @@ class Record:
         stored = self.table("session").get_many(("summary", "gap"))
         self.summary = _SUMMARY.decode(stored["summary"]) if "summary" in stored else Summary(session_id)
         self.gap = stored.get("gap", b"").decode("utf-8", "replace")  # what the store knows to be lost of this session
+        self.scrubbed = False
 
     def keep_gap(self, gap: str) -> None:
         """Whoever opens a session next clears its markers, so the record itself must take over what they said."""
@@ -43,6 +51,26 @@ class Record:
         row = (self._space, entry.step, msgspec.json.encode(entry))
         self._connection.execute("INSERT INTO journal VALUES (?, ?, ?)", row)
         self.table("session").put("summary", msgspec.json.encode(summary))
+
+    def scrub(self, secrets: Iterable[str]) -> None:
+        """Mask new secrets where they were recorded before anything showed them to be secrets."""
+        for secret in islice(secrets, _SCRUBBED_AT_ONCE):
+            if secret.isprintable() and _DISTINCTIVE.match(secret) and mask_secrets(secret) == secret:
+                self._replace(msgspec.json.encode(secret)[1:-1])
+
+    def _replace(self, stored: bytes) -> None:
+        def masked(row: bytes) -> bytes:
+            self.scrubbed = True
+            # An escape is taken whole, so that no match can begin inside one.
+            return re.sub(rb"(%s)|\\u....|\\." % re.escape(stored), lambda m: MARKER.encode() if m[1] else m[0], row)
+
+        query = "SELECT step, entry FROM journal WHERE space = ? AND instr(entry, ?)"
+        for step, entry in self._connection.execute(query, (self._space, stored)).fetchall():
+            row = (masked(entry), self._space, step)
+            self._connection.execute("UPDATE journal SET entry = ? WHERE space = ? AND step = ?", row)
+        if self.scrubbed:
+            answered = self.table(ANSWERED)
+            answered.put_many({key: masked(reply) for key, reply in answered.holding(stored)})
 
     def entries(self, after: int = 0) -> Iterator[Entry]:
         """Read a page at a time, so that a slow reader never keeps a hook from writing."""

@@ -83,11 +83,14 @@ class Store:
                 self._memory.execute("BEGIN")
                 yield Record(self._memory, name, name)
             return
-        with self._files.session(name, recording) as (connection, gap), connection:
-            connection.execute("BEGIN IMMEDIATE")
-            record = Record(connection, "", name)
-            record.keep_gap(gap)
-            yield record
+        with self._files.session(name, recording) as (connection, gap):
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                record = Record(connection, "", name)
+                record.keep_gap(gap)
+                yield record
+            if record.scrubbed:
+                database.shred(connection)
 
     @contextmanager
     def view(self, session_id: str) -> Iterator[Record]:
