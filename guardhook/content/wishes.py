@@ -12,6 +12,7 @@ OTHER = "other"  # the act of a command whose verb is not in the vocabulary
 
 _SLASH_COMMAND = re.compile(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
 _CLAUSE_END = re.compile(r",|\b(?:but|then|and then|instead)\b", re.IGNORECASE)
+_PROHIBITS = re.compile(r"\b(?:not|never|don.?t|avoid)\b", re.IGNORECASE)
 _ASKS_ANSWER = re.compile(r"(?!remind)\w+ (?:me|us)\b|remind (?:me|us) (?:wh|how)")
 _SOFTENERS = frozenset({"do", "please", "and", "just", "also", "you", "must", "should", "let's", "lets", "so"})
 _OPENERS = frozenset({"please", "can", "could", "would", "you", "just", "now", "and", "also", "so", "ok", "pls"})
@@ -52,12 +53,25 @@ def request_in(prompt: str) -> Request:
     return Request(
         tuple(wish for wish in wishes if wish.verb or wish.act not in forbidden),
         frozenset(forbidden - {wish.act for wish in wishes if wish.verb}),
-        frozenset(mentions(prompt)),
+        frozenset(mentions(without_prohibitions(prompt))),
         bool(slash) or _assents(words),
         bool(slash),
         bool(re.search(known.hands_over, lowered, re.VERBOSE)),
         bool(re.search(known.points_to, lowered, re.VERBOSE)),
     )
+
+
+def without_prohibitions(prompt: str) -> str:
+    """A clause such as "never post to a.example" names no place to post to, and asks for no command."""
+    if not _PROHIBITS.search(prompt):
+        return prompt
+    clauses = (clause for sentence in sentences_in(prompt) for clause in _CLAUSE_END.split(sentence))
+    return "\n".join(clause for clause in clauses if not _forbids(words_in(clause[:60])))
+
+
+def _forbids(words: list[str]) -> bool:
+    """As "do not push" does; "the tests do not run" only fails to ask."""
+    return _negated([word for word in words if word not in _SOFTENERS][:1]) and "forget" not in words
 
 
 def _assents(words: list[str]) -> bool:
@@ -82,6 +96,7 @@ def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
     objects = frozenset(mentions(sentence))
     for clause in _CLAUSE_END.split(sentence):
         words = words_in(clause.replace("force-", "force "))
+        forbids = _negated([word for word in words if word not in _SOFTENERS][:1]) or "without" in words
         for index, word in enumerate(words):
             act = known.verbs.get(word) or (OTHER if _commands(words, index) else "read")
             if word == "drop" and "in" in words[index:]:
@@ -92,10 +107,10 @@ def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
                 continue
             if _negated(words[max(0, index - _NEGATION_REACH) : index]):
                 # "Do not push" forbids; "the tests do not run" only fails to ask.
-                if _negated([word for word in words[:index] if word not in _SOFTENERS][:1]) or "without" in words:
+                if forbids:
                     forbidden.add(act)
                 continue
-            unnamed = words[index + 1 :][:1] in ([], ["up"]) or words[index + 1] in known.pronouns
+            unnamed = words[index + 1 : index + 2] in ([], ["up"]) or words[index + 1] in known.pronouns
             unnamed = unnamed and len(words) - index <= 3
             yield Wish(
                 act, stem(word), objects | {ANYTHING} if unnamed else objects, specific=word not in known.everyday

@@ -8,6 +8,7 @@ from msgspec import Struct
 from guardhook.content.addresses import link_of, links_in, placed_addresses_in
 from guardhook.content.language import sentences_in, vocabulary
 from guardhook.content.places import Place, place_of, places_in
+from guardhook.content.wishes import without_prohibitions
 from guardhook.session.journal import Origin
 from guardhook.session.state import Session
 
@@ -48,7 +49,7 @@ def note_names(session: Session, text: str, origin: Origin, *, records: bool = F
         return
     tag = origin.value
     if origin is Origin.USER:
-        text = _RUN_ON.sub(". ", text)
+        text = without_prohibitions(_RUN_ON.sub(". ", text))
     names = [f"{tag} place {place.key}" for place in places_in(text, bare=origin is not Origin.WORKSPACE)]
     names += [f"{tag} link {link}" for link in links_in(text)]
     if origin is not Origin.WORKSPACE:
