@@ -55,7 +55,7 @@ def _subagent_files(path: Path) -> Iterator[Path]:
     own = _opening(path).get("id")
     items = (row["payload"].get("item") for _, row in numbered_rows(path) if isinstance(row.get("payload"), dict))
     threads = {str(item["agent_thread_id"]) for item in items if isinstance(item, dict) and "agent_thread_id" in item}
-    for thread in sorted(threads - {own}):
+    for thread in sorted(threads - {str(own)}):
         yield from (file for file in _files_of(thread, path) if _opening(file).get("parent_thread_id") == own)
 
 

@@ -146,7 +146,7 @@ def service_effects(
 
     local: tuple[Effect, ...] = tuple(map(Read, paths))
     sent = paths if act is not Act.READ else ()
-    if paths and kinds["file"].issuperset(words[1:]) and act not in (Act.SEND, Act.ACCESS):
+    if paths and words and kinds["file"].issuperset(words[1:]) and act not in (Act.SEND, Act.ACCESS):
         moved_to = [locate(path) for path in arguments.under("new_path")]
         local, sent = _file_effects(act, words[0], paths, moved_to, "\n".join(arguments.under("content"))), ()
         if not service.server or not kinds["machine"].isdisjoint(name_parts(service.server)):

@@ -217,7 +217,7 @@ class Engine:
 
 def _tool(scene: Scene, call: Call) -> str:
     """A server chooses the names of its tools, and a model can make one up."""
-    return _plain(scene, scene.ledger.masked(call.tool) if isinstance(call.request, Service) else call.tool)
+    return scene.ledger.shown(call.tool, 120) if isinstance(call.request, Service) else _plain(scene, call.tool)
 
 
 def _plain(scene: Scene, name: str) -> str:

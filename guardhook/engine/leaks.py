@@ -87,7 +87,7 @@ def _carried(scene: Scene, data: Data, tracker: Tracker) -> Iterator[_Carried]:
         if what := tracker.secret_in_file(path):
             yield _Carried(what, _unseen(scene, "secret", "", services_of_path(path, scene.disk.home)), path=path)
         elif number < _FILES_READ and (text := scene.disk.read_text(path)):
-            yield from _in_text(scene, text, f" in {scene.short(path)}")
+            yield from _in_text(scene, text, f" in {scene.quoted(path)}")
 
 
 def _in_text(scene: Scene, text: str, where: str) -> Iterator[_Carried]:

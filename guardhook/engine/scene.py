@@ -41,6 +41,11 @@ class Scene:
             return path[len(self.project) + 1 :]
         return "~" + path[len(self.disk.home) :] if path.startswith(self.disk.home + "/") else path
 
+    def quoted(self, path: str) -> str:
+        """For use inside one of guardhook's own sentences, which a file's name must not be able to continue."""
+        short = self.short(path)
+        return short if len(short.split()) < 2 and '"' not in short else '"' + short.replace('"', "'") + '"'
+
     def approval(self, action: str, *, lasting: bool = False) -> tuple[str, tuple[str, ...]]:
         """The key under which a yes to this action is kept, and the rules that such a yes already answers."""
         key = LASTING * lasting + self.session.hash(action)

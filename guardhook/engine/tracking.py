@@ -50,12 +50,12 @@ class Tracker:
         """What makes this file, or this folder, a secret, if anything does."""
         scene = self._scene
         if holds_credentials(path, scene.disk.home):
-            return f"the credentials in {scene.short(path)}"
+            return f"the credentials in {scene.quoted(path)}"
         if scene.surroundings.showed_secret(path):
-            return f"{scene.short(path)}, which holds a secret"
+            return f"{scene.quoted(path)}, which holds a secret"
         labels = {path: self.label(path)} | self._below(path)
         named = (name for name, label in labels.items() if label.secret and not name.endswith(_UNPUSHED))
-        return next((f"{scene.short(name)}, which holds {labels[name].secret}" for name in named), "")
+        return next((f"{scene.quoted(name)}, which holds {labels[name].secret}" for name in named), "")
 
     def secret_in_commits(self, folder: str) -> str:
         return self.label(self._repository(folder) + _UNPUSHED).secret
@@ -88,7 +88,7 @@ class Tracker:
             for source in (self.label(path), *self._below(path).values()):
                 label |= replace(source, code=None)
             if holds_credentials(path, scene.disk.home) or scene.surroundings.showed_secret(path):
-                label |= Label(secret=f"a copy of {scene.ledger.shown(scene.short(path))}")
+                label |= Label(secret=f"a copy of {scene.ledger.shown(scene.quoted(path))}")
             if declared_path(scene, path):
                 label |= Label(confidential=scene.ledger.shown(scene.short(path)))
             label |= Label(code=scene.labels.own(path).code)
@@ -110,7 +110,7 @@ class Tracker:
             if self.label(path).secret or (PathKind.CREDENTIAL in scene.kinds(path) and not has_glob(path)):
                 found.append(path)
             if found:
-                secret = f"commits that hold {scene.ledger.shown(scene.short(found[0]))}, a file with a secret"
+                secret = f"commits that hold {scene.ledger.shown(scene.quoted(found[0]))}, a file with a secret"
                 self._added[self._repository(stage.repository) + _UNPUSHED] = Label(secret=secret)
 
     def keep(self) -> None:

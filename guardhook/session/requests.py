@@ -19,7 +19,7 @@ def note_request(session: Session, prompt: str, *, answer: bool = False) -> None
     """An `answer` to the agent's question adds to the request in hand; a prompt starts a new one."""
     request, state = request_in(prompt), session.state
     names = {f"said {term}" for term in request.terms} | {f"not {act}" for act in request.forbidden}
-    for wish in request.wishes:
+    for wish in set(request.wishes):
         names.update(f"{wish.act} on {term}" for term in wish.objects)
         if not wish.related:
             names.update((wish.act, f"{wish.act} by {wish.verb}"))
@@ -51,9 +51,10 @@ def asked_at_all(session: Session, *acts: Act) -> bool:
     return bool(session.noted(TABLE, (act.value for act in acts)))
 
 
-def asked_in_other_words(session: Session, things: Collection[str]) -> bool:
+def asked_in_other_words(session: Session, act: Act, things: Collection[str]) -> bool:
     """Whether the user gave a command, in a verb that is not known, about one of these things."""
-    return bool(session.noted(TABLE, (f"{OTHER} on {term}" for term in mentions(" ".join(things)))))
+    terms = mentions(" ".join(things)) | ({ANYTHING} if act in (Act.UPDATE, Act.RUN) else set())
+    return bool(session.noted(TABLE, (f"{OTHER} on {term}" for term in terms)))
 
 
 def asked(session: Session, act: Act, words: Collection[str], targets: Collection[str] = ()) -> bool:
