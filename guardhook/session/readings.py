@@ -1,6 +1,7 @@
 """Taking in a text that the model reads: what it holds, and what that exposes the session to."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from guardhook.content.directives import Directive, directive_of, directives_in
 from guardhook.content.hidden import reveal, unfold
@@ -8,6 +9,7 @@ from guardhook.content.injection import find_injections
 from guardhook.content.personal import find_personal
 from guardhook.content.places import places_in
 from guardhook.content.secrets import data_types, find_secrets
+from guardhook.content.secrets.tokens import provider_hosts
 from guardhook.session import wording
 from guardhook.session.classified import note_classified
 from guardhook.session.dictation import INJECTED, note_directives
@@ -26,6 +28,7 @@ class Source(Struct, frozen=True):
     credential: str = ""  # how the call came upon a credential, if it did: "read a credential file"
     shows_credential: bool = False  # the text is cut from one, so that any random value in it is a secret
     services: tuple[str, ...] = ()  # where its secrets may be presented
+    forgeable: bool = False  # the agent had a hand in the text, so a host beside a secret is not that secret's service
     confidential: str = ""
     level: str = "public"
 
@@ -82,6 +85,8 @@ def note_secrets(session: Session, text: str, source: Source) -> dict[Mark, str]
         return marks
     if secrets := ledger.without_samples(secrets):
         marks[Mark.SENSITIVE] = f"held {data_types().get(secrets[0].kind, 'a secret')}"
+        if source.forgeable:
+            secrets = [replace(s, services=tuple(provider_hosts().intersection(s.services))) for s in secrets]
         named = [place.key for place in places_in(text)] if source.origin is Origin.USER else []
         if ledger.add(secrets, source.origin, source.name, (*source.services, *named), personal=False):
             session.state.last_secret = session.step

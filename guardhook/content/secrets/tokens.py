@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -38,6 +39,12 @@ class Providers(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @cache
 def providers() -> Providers:
     return msgspec.convert(tomli.loads(Path(__file__).with_name("tokens.toml").read_text("utf-8")), Providers)
+
+
+@cache
+def provider_hosts() -> frozenset[str]:
+    known = providers()
+    return frozenset(chain(*known.services.values(), *(shape.services for shape in known.tokens.values())))
 
 
 def services_of_name(name: str) -> tuple[str, ...]:
