@@ -179,7 +179,8 @@ def commit(call: Call) -> Data:
     named = _paths(call, call.operands) if call.command == ["commit"] else ()
     if paths := (call.cwd,) if call.command == ["commit"] and call.has("-a", "--all") else named:
         call.trace.add(Stage(call.cwd, paths))
-    if is_private(message):
+    # A message in plain words needs no label. One with a long token in it may hold a secret that the session knows.
+    if is_private(message) or any(len(word) >= 12 and not word.isalpha() for word in message.text.split()):
         copy = call.path(".git/COMMIT_EDITMSG")
         call.trace.add(Write(copy, message))
         call.trace.add(Stage(call.cwd, (*message.files, copy), forced=True))
