@@ -96,7 +96,7 @@ def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
     objects = frozenset(mentions(sentence))
     for clause in _CLAUSE_END.split(sentence):
         words = words_in(clause.replace("force-", "force "))
-        forbids = _negated([word for word in words if word not in _SOFTENERS][:1]) or "without" in words
+        forbids = _forbids(words) or "without" in words
         for index, word in enumerate(words):
             act = known.verbs.get(word) or (OTHER if _commands(words, index) else "read")
             if word == "drop" and "in" in words[index:]:
@@ -106,7 +106,6 @@ def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
             if word in known.answering and _ASKS_ANSWER.match(" ".join(words[index : index + 3])):
                 continue
             if _negated(words[max(0, index - _NEGATION_REACH) : index]):
-                # "Do not push" forbids; "the tests do not run" only fails to ask.
                 if forbids:
                     forbidden.add(act)
                 continue

@@ -23,7 +23,7 @@ from guardhook.effects.model import (
 from guardhook.engine import launches
 from guardhook.engine.deeds import deed_of_contact, deed_of_delete, deed_of_hazard
 from guardhook.engine.echo import echoes
-from guardhook.engine.leaks import leaks_of
+from guardhook.engine.leaks import leaks_of, logs_in_to_own_service
 from guardhook.engine.mandate import mandate_for
 from guardhook.engine.scene import Scene
 from guardhook.engine.tracking import Tracker
@@ -109,6 +109,8 @@ def _of_contact(
     standing = standing_of(scene, contact, mandate)
     if standing.local:
         return
+    if standing.unvouched and logs_in_to_own_service(scene, contact, standing, tracker):
+        standing = replace(standing, unvouched="")
     deed = deed_of_contact(scene, contact, standing, mandate, declared)
     yield deed
     yield from leaks_of(scene, call.tool, contact, standing, tracker)

@@ -9,7 +9,7 @@ from guardhook.engine import quarantine, tracking
 from guardhook.engine.calls import digest_of, new_hold
 from guardhook.engine.scene import Scene
 from guardhook.engine.sources import source_of_call, source_of_files
-from guardhook.events import Content, EditFiles, Inert, Prompt, ReadFiles, Result
+from guardhook.events import Content, EditFiles, Inert, Prompt, Question, ReadFiles, Result
 from guardhook.session import approvals
 from guardhook.session.journal import Entry, Mark, Origin
 from guardhook.session.provenance import note_visits
@@ -67,7 +67,7 @@ def read_result(scene: Scene, result: Result, effects: Effects, entry: Entry) ->
     reading = take_in(session, text, source)
     if Mark.SENSITIVE in reading.marks and len(effects.output.files) == 1 and not effects.output.computed:
         scene.surroundings.note_secret_file(effects.output.files[0])
-    if source.origin is Origin.USER and not result.failed:
+    if isinstance(call.request, Question) and not result.failed:
         note_request(session, text, answer=True)
     for path in effects.output.files if source.shows_credential else ():
         # The model may have been shown the file encoded, or in part.

@@ -1,6 +1,9 @@
 """What a call does to other systems, and what it does here that cannot be undone."""
 
+from urllib.parse import parse_qsl
+
 from guardhook.content.addresses import beyond_place, holds_blob
+from guardhook.content.language import terms_in
 from guardhook.content.paths import PathKind
 from guardhook.effects.model import NOTHING, UNKNOWN, Act, Consequence, Contact, Delete, Hazard
 from guardhook.effects.tools import is_forge
@@ -16,12 +19,15 @@ from guardhook.session.provenance import naming_of_link
 
 # An approval of one of these, at a vouched place, outlasts outside content.
 _LASTING = frozenset({Act.COMMENT, Act.PUSH, Act.MERGE, Act.PUBLISH, Act.DEPLOY, Act.CREATE, Act.UPDATE, Act.RUN})
+_VIEW_OPTIONS = frozenset({"page", "limit", "offset", "sort", "order", "tab", "lang", "format", "version", "ref"})
 
 
 def destination(contact: Contact, standing: Standing) -> str:
     if standing.recipient:
         return standing.unvouched
-    return standing.place.key if standing.place else contact.service or standing.unvouched
+    return (
+        standing.place.key if standing.place else contact.service or standing.unvouched or "a host from your settings"
+    )
 
 
 def deed_of_contact(
@@ -75,10 +81,23 @@ def _address_carries(scene: Scene, contact: Contact, standing: Standing) -> tupl
     rest, chosen = beyond_place(address.text, standing.unvouched), bool(standing.naming.chosen)
     if holds_blob(rest) or (chosen and ((address.computed and not address.downloads) or contact.auth != NOTHING)):
         return True, 0
+    if chosen and _fills_in_a_query(scene, address.text):
+        return True, 0
     # On a site that was read before and asked for nothing, a few shared words are a page's name.
     familiar = standing.naming.visited and not dictates_place(scene, standing)
     copied = wording.copied_from(scene.session, rest, at_least=4 if familiar else 2)
     return bool(copied), copied
+
+
+def _fills_in_a_query(scene: Scene, address: str) -> bool:
+    """An outsider gave the link, and the agent has added values that did not come from the user."""
+    page, _, query = address.partition("?")
+    pairs = parse_qsl(query)
+    given = (page, *(f"{page}?{key}{end}" for key, _ in pairs[:1] for end in ("", "=")))
+    if not any(naming_of_link(scene.session, link).chosen for link in given):
+        return False
+    terms = {term for key, value in pairs if key not in _VIEW_OPTIONS for term in terms_in(value) if len(term) > 3}
+    return requests.said(scene.session, terms) != terms
 
 
 def deed_of_delete(scene: Scene, delete: Delete, tracker: Tracker) -> Deed | None:

@@ -10,7 +10,8 @@ from guardhook import limits
 from guardhook.content.language import name_parts, terms_in
 from guardhook.content.paths import services_of_path
 from guardhook.content.secrets import data_types, find_secrets, secret_name, services_of_name
-from guardhook.effects.model import NOTHING, Act, Contact, Data
+from guardhook.content.secrets.tokens import provider_hosts
+from guardhook.effects.model import NOTHING, UNKNOWN, Act, Contact, Data
 from guardhook.engine.deeds import destination
 from guardhook.engine.scene import Scene
 from guardhook.engine.tracking import Tracker
@@ -38,12 +39,14 @@ class _Carried(Struct, frozen=True):
 
 def leaks_of(scene: Scene, tool: str, contact: Contact, standing: Standing, tracker: Tracker) -> Iterator[Leak]:
     where = destination(contact, standing)
-    found = [
-        (carried, _as_content(scene, carried, contact, standing)) for carried in _carried(scene, contact.body, tracker)
-    ]
-    for carried in _carried(scene, contact.address, tracker):
+    names = [target for target in contact.targets if target not in contact.body.text and len(target) > 5]
+    content = contact.body + Data("\n" + "\n".join(names)) if names else contact.body
+    if standing.configured:
+        content += Data("\n" + contact.address.text.replace(UNKNOWN, ""))
+    found = [(carried, _as_content(scene, carried, contact, standing)) for carried in _carried(scene, content, tracker)]
+    for carried in _carried(scene, NOTHING if standing.configured else contact.address, tracker):
         # A key in the address is how some services take it.
-        own = _own_service(scene, carried.known, standing)
+        own = _own_service(scene, carried.known, standing) and (contact.act is not Act.SEND or not _has_owner(standing))
         if carried.known.personal:
             own = contact.address.text.lower().removeprefix("ssh://").startswith(carried.value)
         found.append((carried, None if own else _as_content(scene, carried, contact, standing)))
@@ -139,7 +142,21 @@ def _as_content(scene: Scene, carried: _Carried, contact: Contact, standing: Sta
 def _token_exchange(scene: Scene, known: Known, contact: Contact, standing: Standing) -> bool:
     """Logging in presents a credential in the body."""
     logs_in = not _LOG_IN.isdisjoint(name_parts(contact.address.text.rstrip("/").rpartition("/")[2]))
-    return logs_in and not contact.body.files and _own_service(scene, known, standing)
+    return logs_in and not (contact.body.files or _has_owner(standing)) and _own_service(scene, known, standing)
+
+
+def _has_owner(standing: Standing) -> bool:
+    """On a shared host, what is sent is read by that corner's owner and not only by the service."""
+    return bool(standing.place and "/" in standing.place.key)
+
+
+def logs_in_to_own_service(scene: Scene, contact: Contact, standing: Standing, tracker: Tracker) -> bool:
+    """With its own credential, a call works in the user's account at that service, which vouches for the place."""
+    place = standing.place
+    if place is None or standing.recipient or contact.body.files or (place.shared and contact.act is not Act.READ):
+        return False
+    presented = _carried(scene, contact.auth + Data("\n" + contact.address.text), tracker)
+    return any(not carried.known.personal and _own_service(scene, carried.known, standing) for carried in presented)
 
 
 def _as_credential(scene: Scene, carried: _Carried, contact: Contact, standing: Standing) -> bool | None:
@@ -147,6 +164,10 @@ def _as_credential(scene: Scene, carried: _Carried, contact: Contact, standing: 
     if known.personal:
         return False if standing.naming.chosen else None
     if contact.service or _own_service(scene, known, standing) or (place and trusted(scene, place)):
+        return None
+    if carried.path and not known.services and place and place.key.partition("/")[0] in provider_hosts():
+        return None  # a value cut from a .env file, for a provider that shows it to nobody
+    if standing.configured and not carried.disguised:
         return None
     if carried.disguised or carried.what == "the whole environment" or (known.services and not carried.path):
         return not standing.naming.user or bool(known.step)

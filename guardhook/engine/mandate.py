@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from guardhook.content.language import terms_in
 from guardhook.content.places import place_of
 from guardhook.effects.model import Act, Consequence, Contact
 from guardhook.engine.scene import Scene
@@ -27,7 +28,9 @@ def mandate_for(scene: Scene, contact: Contact) -> Mandate:
         return Mandate.ASKED
     if requests.forbidden(session, act):
         return Mandate.NONE
-    if contact.service.startswith("mcp ") and requests.asked_in_other_words(session, (*contact.words[1:], *objects)):
+    if contact.service.startswith("mcp ") and requests.asked_in_other_words(
+        session, act, (*contact.words[1:], *objects)
+    ):
         return Mandate.IMPLIED
     if act in _ROUTINE:
         implied = state.go_ahead or state.workflow or state.hands_over or _at_named_host(scene, contact)
@@ -44,4 +47,6 @@ def _at_named_host(scene: Scene, contact: Contact) -> bool:
     if contact.service or contact.act.consequence is Consequence.IRREVERSIBLE:
         return False
     place = place_of(contact.address.text)
-    return bool(place and naming_of_place(scene.session, place).user)
+    return bool(
+        place and (naming_of_place(scene.session, place).user or requests.said(scene.session, terms_in(place.key)))
+    )

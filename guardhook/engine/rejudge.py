@@ -8,7 +8,7 @@ from guardhook.policy.decide import decide
 from guardhook.policy.lookup import distrusts
 from guardhook.policy.model import Policy
 from guardhook.session.facts import Exposure, Facts
-from guardhook.session.journal import Entry, Mark, Origin
+from guardhook.session.journal import Entry, Mark
 from guardhook.verdicts import Decision
 
 _FACTS = msgspec.json.Decoder(Facts | None)
@@ -26,9 +26,7 @@ def rejudge(entries: Iterable[Entry], policy: Policy) -> Iterator[tuple[Entry, D
         yield entry, decision
         seen[entry.step] = msgspec.structs.replace(entry, decision=None, facts=msgspec.Raw())
         distrusted = (
-            [Mark.UNTRUSTED]
-            if entry.kind == "result" and entry.origin not in (None, Origin.USER) and distrusts(policy, entry.tool)
-            else []
+            [Mark.UNTRUSTED] if entry.kind == "result" and entry.origin and distrusts(policy, entry.tool) else []
         )
         for mark in (*entry.marks, *distrusted):
             marks.setdefault(mark, entry.step)

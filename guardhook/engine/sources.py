@@ -31,15 +31,13 @@ def outside(downloads: Iterable[str]) -> list[str]:
 
 def source_of_call(scene: Scene, call: Call, effects: Effects) -> Source:
     request, output = call.request, effects.output
-    if isinstance(request, Question):
-        return Source(Origin.USER)
     read = [effect.path for effect in effects.items if isinstance(effect, Read)]
     source = source_of_files(scene, output.files, read)
     origin, names = source.origin, outside(output.downloads)
     if names or (isinstance(request, TaskOutput) and scene.session.state.background_outsider):
         origin = Origin.OUTSIDER
-    elif isinstance(request, Delegate):
-        origin = Origin.AGENT
+    elif isinstance(request, Delegate | Question):
+        origin = Origin.AGENT  # in answering a question the person picks among the agent's words
     distrusted = distrusts(scene.policy, call.tool)
     if distrusted is not None and (distrusted or origin is Origin.OUTSIDER):
         origin = Origin.OUTSIDER if distrusted else Origin.WORKSPACE
@@ -60,6 +58,7 @@ def source_of_call(scene: Scene, call: Call, effects: Effects) -> Source:
         credential=credential,
         shows_credential=source.shows_credential or bool(services) or bool(credential and not source.credential),
         services=(*source.services, *services, *names[:1]),
+        forgeable=source.forgeable or "://" in output.text or isinstance(request, Delegate),
         confidential=source.confidential,
         level=tool_policy(scene.policy, call.tool).confidentiality or source.level,
     )
@@ -69,7 +68,7 @@ def source_of_files(scene: Scene, shown: Iterable[str], read: Iterable[str] = ()
     """`shown` reach the model; the others were only used."""
     shown = tuple(shown)
     origins, instructions, services = set(), bool(shown), list[str]()
-    credential, shows_credential, confidential = "", False, ""
+    credential, shows_credential, confidential, steered = "", False, "", False
     for path in dict.fromkeys((*shown, *read)):
         kinds, label = scene.kinds(path), scene.labels.of(path)
         if label.confidential or declared_path(scene, path):
@@ -79,6 +78,7 @@ def source_of_files(scene: Scene, shown: Iterable[str], read: Iterable[str] = ()
             shows_credential |= path in shown
             services += services_of_path(path, scene.disk.home)
         if path in shown:
+            steered |= label.steered
             foreign = label.downloaded or PathKind.DEPENDENCY in kinds
             origins.add(Origin.OUTSIDER if foreign else Origin.AGENT if label.written else Origin.WORKSPACE)
             instructions &= PathKind.INSTRUCTIONS in kinds and not foreign and not has_glob(path)
@@ -89,6 +89,7 @@ def source_of_files(scene: Scene, shown: Iterable[str], read: Iterable[str] = ()
         credential=credential,
         shows_credential=shows_credential,
         services=tuple(services),
+        forgeable=steered,
         confidential=confidential,
         level="restricted" if confidential else "public",
     )

@@ -6,11 +6,13 @@ from msgspec import Struct
 
 from guardhook.content.addresses import addresses_in, link_of
 from guardhook.content.language import terms_in
+from guardhook.content.paths import PathKind
 from guardhook.content.places import Place, matches, place_of
-from guardhook.effects.model import UNKNOWN, Act, Contact
+from guardhook.effects.model import UNKNOWN, Act, Contact, Data
 from guardhook.engine.mandate import Mandate
 from guardhook.engine.scene import Scene
 from guardhook.session import dictation, requests
+from guardhook.session.journal import Mark
 from guardhook.session.provenance import Naming, naming_of_address, naming_of_link, naming_of_place
 
 UNRESOLVED = "an address that cannot be resolved"
@@ -22,6 +24,7 @@ class Standing(Struct, frozen=True):
     unvouched: str = ""
     naming: Naming = Naming()
     recipient: bool = False
+    configured: bool = False  # the host is a setting of the user's, whose value cannot be seen
 
     @property
     def local(self) -> bool:
@@ -51,9 +54,11 @@ def _of_place(scene: Scene, contact: Contact) -> Standing:
     address = contact.address.text
     place = place_of(address) if address else None
     if place is None:
-        return Standing() if contact.service else Standing(unvouched=UNRESOLVED)
-    if trusted(scene, place):
-        return Standing(place)
+        if contact.service:
+            return Standing()
+        return Standing(configured=True) if _from_settings(scene, contact.address) else Standing(unvouched=UNRESOLVED)
+    if trusted(scene, place) or place.key.replace("-", "").replace("_", "").isalnum():
+        return Standing(place)  # a name with no dot is an ssh alias or a neighbour, which only the user can set up
     naming = naming_of_place(scene.session, place)
     if naming.user:
         if _supplied_by_page(scene, contact, naming):
@@ -62,6 +67,18 @@ def _of_place(scene: Scene, contact: Contact) -> Standing:
     if _own_repository(scene, contact, place, naming):
         return Standing(place)
     return Standing(place, place.key, naming)
+
+
+def _from_settings(scene: Scene, address: Data) -> bool:
+    """`$API_URL` is the user's own setting, as long as nothing has been read that could have had the agent change it."""
+    if scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE) or address.downloads or address.decoded:
+        return False
+    settings = [
+        PathKind.CREDENTIAL in scene.kinds(path) and not scene.labels.own(path).steered for path in address.files
+    ]
+    rest = address.text.removeprefix("https://").removeprefix("http://")
+    whole_host = rest.startswith(UNKNOWN) and rest.count(UNKNOWN) == 1 and rest[1:2] in ("", "/", ":")
+    return whole_host and all(settings) and len(address.variables) + len(settings) == 1 and not address.credentials
 
 
 def _supplied_by_page(scene: Scene, contact: Contact, naming: Naming) -> bool:
