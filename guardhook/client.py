@@ -30,7 +30,7 @@ PICKUP_SECONDS = 0.3  # a worker that has not taken the event by then is busy or
 ANSWER_SECONDS = 7.0  # longer than a wait for a session's lock, and leaves most of the deadline to decide alone
 INSTALLATION = (__file__, sys.version)
 
-_OPTIONS = ("--agent", "--config", "--state-dir")
+_OPTIONS = ("--agent", "--home", "--config", "--state-dir")
 _SOCKET_PATH_BYTES = 100  # sun_path holds 104 on macOS and 108 on Linux
 _PART_BYTES = 64 * 1024
 _SIGKILL = 9

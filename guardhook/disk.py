@@ -27,6 +27,10 @@ class Disk(Protocol):
     @property
     def home(self) -> str: ...
 
+    @property
+    def moved(self) -> "Disk | None":
+        """The disk as the agent's shell sees it, if that has another home. Both homes are guarded."""
+
     def resolve(self, path: str) -> str:
         """Normalised, with links followed, and in the letter case that the file system holds."""
 
@@ -128,6 +132,8 @@ def _normal(path: str) -> str:
 class NoDisk:
     """For recordings: it touches no disk, and knows only how to normalise."""
 
+    moved = None
+
     def __init__(self, home: str) -> None:
         self.home = _normal(home)
 
@@ -154,8 +160,10 @@ class NoDisk:
 
 
 class RealDisk:
-    def __init__(self, home: str) -> None:
+    def __init__(self, home: str, shell_home: str = "") -> None:
         self.home = self.resolve(home)
+        moved = RealDisk(shell_home) if shell_home not in ("", home) else None
+        self.moved: RealDisk | None = moved if moved and moved.home != self.home else None
 
     def resolve(self, path: str) -> str:
         path = _normal(path)

@@ -24,6 +24,8 @@ from guardhook.policy.model import Policy
 from guardhook.session.store import Store
 from guardhook.verdicts import Outcome, Verdict
 
+HOME_VARIABLE = "HOME" if os.name == "posix" else "USERPROFILE"
+
 _REASON_LINES = 10
 _protected = lru_cache(maxsize=8)(protected_paths)
 
@@ -37,6 +39,7 @@ class Invocation(Struct, frozen=True):
     environ: Mapping[str, str]
     id: str  # an event that comes again under the same id is not applied twice
     data: bytes
+    shell_home: str = ""  # what `~` means to the agent's shell, which need not be the home in `environ`
 
 
 class Case(Struct, frozen=True):
@@ -149,9 +152,9 @@ def _outcome(case: Case, event: Event, store: Store) -> Outcome:
 
 
 def _engine(case: Case, store: Store) -> Engine:
-    home = case.invocation.environ.get("HOME") if os.name == "posix" else None
-    home = home or os.path.expanduser("~")
-    return Engine(store, RealDisk(home), _protected(case.invocation.config, case.state, home))
+    invocation = case.invocation
+    home = invocation.environ.get(HOME_VARIABLE) or os.path.expanduser("~")
+    return Engine(store, RealDisk(home, invocation.shell_home), _protected(invocation.config, case.state, home))
 
 
 def _unjudged(case: Case, event: Event, store: Store, error: Exception) -> Outcome:

@@ -41,6 +41,8 @@ _C = TypeVar("_C", bound=Concern)
 def assess(scene: Scene, call: Call, effects: Effects, tracker: Tracker, protected: tuple[str, ...]) -> Facts:
     setting = Setting(scene.locate("."), scene.project, scene.disk, protected) if effects.items else None
     hazards = hazards_of(effects, setting) if setting else ()
+    if setting and scene.disk.moved:
+        hazards += hazards_of(effects, replace(setting, disk=scene.disk.moved))
     concerns = list(dict.fromkeys(_concerns(scene, call, Effects((*effects.items, *hazards)), tracker)))
     policy, breaches = scene.policy, []
     if policy.tools or policy.tasks or scene.session.state.tasks:

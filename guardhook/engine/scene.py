@@ -1,6 +1,6 @@
 """Everything that one event is judged against."""
 
-from guardhook.content.paths import PathKind, kinds_of
+from guardhook.content.paths import PathKind, holds_credentials, kinds_of
 from guardhook.disk import Disk, absolute
 from guardhook.events import Context
 from guardhook.policy.model import Policy
@@ -33,7 +33,13 @@ class Scene:
         return self.surroundings.resolve(absolute(path, self.context.cwd, self.disk.home))
 
     def kinds(self, path: str) -> frozenset[PathKind]:
-        return kinds_of(path, self.disk.home, self.project)
+        kinds = kinds_of(path, self.disk.home, self.project)
+        if moved := self.disk.moved:
+            return kinds | (kinds_of(path, moved.home, self.project) & {PathKind.CREDENTIAL})
+        return kinds
+
+    def holds_credentials(self, path: str) -> bool:
+        return any(holds_credentials(path, disk.home) for disk in (self.disk, self.disk.moved) if disk)
 
     def short(self, path: str) -> str:
         """As a person in the project would write it."""

@@ -5,7 +5,7 @@ import time
 
 from msgspec.structs import replace
 
-from guardhook.content.paths import PathKind, holds_credentials
+from guardhook.content.paths import PathKind
 from guardhook.content.places import place_of
 from guardhook.content.secrets import data_types, secret_name
 from guardhook.disk import has_glob, inside
@@ -49,7 +49,7 @@ class Tracker:
     def secret_in_file(self, path: str) -> str:
         """What makes this file, or this folder, a secret, if anything does."""
         scene = self._scene
-        if holds_credentials(path, scene.disk.home):
+        if scene.holds_credentials(path):
             return f"the credentials in {scene.quoted(path)}"
         if scene.surroundings.showed_secret(path):
             return f"{scene.quoted(path)}, which holds a secret"
@@ -87,7 +87,7 @@ class Tracker:
         for path in data.files:
             for source in (self.label(path), *self._below(path).values()):
                 label |= replace(source, code=None)
-            if holds_credentials(path, scene.disk.home) or scene.surroundings.showed_secret(path):
+            if scene.holds_credentials(path) or scene.surroundings.showed_secret(path):
                 label |= Label(secret=f"a copy of {scene.ledger.shown(scene.quoted(path))}")
             if declared_path(scene, path):
                 label |= Label(confidential=scene.ledger.shown(scene.short(path)))

@@ -17,7 +17,7 @@ class SessionSurroundings:
         self.session = session
         self.disk = disk
         self.labels = labels
-        self.home = disk.home
+        self.home = (disk.moved or disk).home
 
     def resolve(self, path: str) -> str:
         path = self.disk.resolve(path)

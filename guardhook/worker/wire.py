@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from guardhook.agents import Reply
-from guardhook.hook import Invocation
+from guardhook.hook import HOME_VARIABLE, Invocation
 
 if TYPE_CHECKING:
     from guardhook.client import Answer, Request
@@ -15,9 +15,12 @@ def invocation_of(request: "Request") -> Invocation:
     options, variables, event_id, _, data = request
     environ = {os.fsdecode(name): os.fsdecode(value) for name, value in variables.items()}
     config, state = (Path(options[name]) if name in options else None for name in ("--config", "--state-dir"))
-    return Invocation(
-        options.get("--agent", "claude"), config, state, environ if os.name == "posix" else os.environ, event_id, data
-    )
+    if os.name != "posix":
+        environ = dict(os.environ)
+    shell_home = environ.get(HOME_VARIABLE, "")
+    if "--home" in options:  # a repository can set the variable, but not the registered line
+        environ[HOME_VARIABLE] = options["--home"]
+    return Invocation(options.get("--agent", "claude"), config, state, environ, event_id, data, shell_home)
 
 
 def answer_of(reply: Reply) -> "Answer":

@@ -51,7 +51,7 @@ class Bench:
         config, state = self.scratch / f"{name}.toml", self.scratch / name
         config.write_text("" if warm else "hook.worker = false")
         self._states.append(state)
-        line = hook_command("claude", config, state)
+        line = hook_command("claude", config, state, self.project.parent)
         self.run(line, self.prompt("first"))
         if warm and not any(worker.status(state).running or time.sleep(0.1) for _ in range(50)):
             sys.exit("the worker did not start")

@@ -74,11 +74,12 @@ class HookLine:
         shutil.copytree(presets_folder(), self.package / "presets", dirs_exist_ok=True)
         self.config, self.state = folder / "config.toml", folder / state
         self.config.touch()
-        self.environ = {"HOME": "/home/dev"}
+        self.home = Path("/home/dev")
+        self.environ = {"HOME": str(self.home)}
         self._workers = set()
 
     def line(self, agent="claude"):
-        return hook_command(agent, self.config, self.state).replace(str(PACKAGE), str(self.package))
+        return hook_command(agent, self.config, self.state, self.home).replace(str(PACKAGE), str(self.package))
 
     def patch(self, module, code):
         with open(self.package / module, "a") as file:
