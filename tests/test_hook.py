@@ -69,6 +69,15 @@ def test_a_broken_config_asks_and_loses_no_exposure(hook):
     assert (hook.verdict(call("ls")), hook.marks()) == ("allow", {"sensitive"})
 
 
+@pytest.mark.parametrize(("settings", "status"), [({"disableAllHooks": True}, 2), ({"model": "other"}, 0)])
+def test_with_a_broken_store_settings_still_cannot_drop_the_hook(alone, tmp_path, settings, status):
+    alone.state.write_text("not a folder")
+    (file := tmp_path / "settings.local.json").write_text(json.dumps(settings))
+    change = {"session_id": "s", "cwd": str(tmp_path), "file_path": str(file), "source": "local_settings"}
+    done = alone.run({"hook_event_name": "ConfigChange", **change})
+    assert (done.returncode, b"guard.store_unavailable" in done.stderr) == (status, bool(status))
+
+
 def test_a_broken_project_file_does_not_shed_the_users_policy(alone, tmp_path):
     alone.config.write_text('preset = "airgap"\nhook.worker = false')
     (tmp_path / ".guardhook.toml").write_text("[")
