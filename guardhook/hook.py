@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import msgspec
@@ -22,7 +22,7 @@ from guardhook.policy.config import load_policy
 from guardhook.policy.locations import protected_paths, state_dir
 from guardhook.policy.model import Policy
 from guardhook.session.store import Store
-from guardhook.verdicts import Outcome, Verdict
+from guardhook.verdicts import Action, Finding, Outcome
 
 HOME_VARIABLE = "HOME" if os.name == "posix" else "USERPROFILE"
 
@@ -141,11 +141,12 @@ def _policy(invocation: Invocation, cwd: str | None) -> tuple[Policy, ConfigErro
 def _outcome(case: Case, event: Event, store: Store) -> Outcome:
     if case.unread:
         return _unjudged(case, event, store, case.unread)
-    outcome = _engine(case, store).handle(
-        event, case.policy, lambda: case.agent.history(event), event_id=case.invocation.id
-    )
-    if case.broken_config:
-        return _with_broken_config(event, outcome, case.broken_config)
+    handle = partial(_engine(case, store).handle, event, case.policy, lambda: case.agent.history(event))
+    if error := case.broken_config:
+        # Every call waits until the config is mended, and none is treated more leniently for it.
+        objection = Finding(error.rule, Action.ASK, "the config", cause_of(error).rstrip("."))
+        return _naming_the_fault(event, handle(case.invocation.id, (objection,)), objection)
+    outcome = handle(case.invocation.id)
     if isinstance(event, Start):
         store.prune(case.policy.session.ttl_seconds)
     return outcome
@@ -165,13 +166,12 @@ def _unjudged(case: Case, event: Event, store: Store, error: Exception) -> Outco
     return failed(event, error) if case.policy.hook.enforce else Outcome()
 
 
-def _with_broken_config(event: Event, outcome: Outcome, error: ConfigError) -> Outcome:
-    """Every call waits until the config is mended, and none is treated more leniently for it."""
+def _naming_the_fault(event: Event, outcome: Outcome, objection: Finding) -> Outcome:
+    """A reason words only its gravest finding, but whoever reads it must learn what to mend."""
+    decision, fault = outcome.decision, f"guardhook holds every call until this is fixed: {objection.cause}."
     if not isinstance(event, Call):
-        return replace(outcome, notice=outcome.notice or f"guardhook holds every call until this is fixed: {error}")
-    decision, broken = outcome.decision, failed(event, error)
-    if decision.verdict is Verdict.ALLOW:
-        return broken
+        return replace(outcome, notice=outcome.notice or fault)
+    if not decision.reason or decision.findings[:1] == (objection,):
+        return outcome
     first, *rest = decision.reason.split("\n")
-    lines = [first, broken.decision.reason.split("\n")[0], *rest[2 - _REASON_LINES :]]
-    return replace(outcome, decision=replace(decision, reason="\n".join(lines)))
+    return replace(outcome, decision=replace(decision, reason="\n".join([first, fault, *rest[2 - _REASON_LINES :]])))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import closing
@@ -76,6 +77,15 @@ def test_with_a_broken_store_settings_still_cannot_drop_the_hook(alone, tmp_path
     change = {"session_id": "s", "cwd": str(tmp_path), "file_path": str(file), "source": "local_settings"}
     done = alone.run({"hook_event_name": "ConfigChange", **change})
     assert (done.returncode, b"guard.store_unavailable" in done.stderr) == (status, bool(status))
+
+
+def test_an_ask_for_a_broken_config_can_be_explained(alone):
+    alone.config.write_text("hook.wroker = false")
+    hold = re.search(r"Hold (\w+)\.", permission(alone.run(call("make docs")))[1])[1]
+    command = [sys.executable, "-m", "guardhook", "explain", hold, "--config", alone.config, "--state-dir", alone.state]
+    shown = subprocess.check_output(command, env=alone.environ, text=True)
+    assert all(part in shown for part in ("guard.broken_config", "make docs", "wroker"))
+    assert [entry.decision.hold for entry in alone.entries()] == [hold]
 
 
 def test_a_broken_project_file_does_not_shed_the_users_policy(alone, tmp_path):

@@ -49,7 +49,13 @@ def summary_of(scene: Scene, call: Call) -> str:
 
 
 def judge(
-    scene: Scene, call: Call, effects: Effects, entry: Entry, protected: tuple[str, ...], opinion: SecondOpinion | None
+    scene: Scene,
+    call: Call,
+    effects: Effects,
+    entry: Entry,
+    protected: tuple[str, ...],
+    opinion: SecondOpinion | None,
+    objections: tuple[Finding, ...] = (),
 ) -> Entry:
     session, policy = scene.session, scene.policy
     tracker = Tracker(scene, effects)
@@ -61,7 +67,7 @@ def judge(
     if opinion and facts.deeds and scene.has(Mark.UNTRUSTED):
         facts = replace(facts, breaches=facts.breaches + opinion(scene, call, facts))
     exposure = Exposure(facts.marks_with(session.record.summary.marks, session.step), session.record.entry)
-    decision = decide(call.tool, facts, exposure, policy, hold=new_hold, can_ask=call.context.can_ask)
+    decision = decide(call.tool, facts, exposure, policy, new_hold, call.context.can_ask, objections)
     if decision.findings and entry.tool not in ("", call.tool):
         decision = _renamed(decision, call.tool, entry.tool)
     entry = replace(entry, decision=decision, facts=msgspec.Raw(msgspec.json.encode(facts)))

@@ -27,7 +27,7 @@ from guardhook.session.journal import Entry, Mark
 from guardhook.session.record import ANSWERED, Record
 from guardhook.session.state import Session
 from guardhook.session.store import HoldRef, Store
-from guardhook.verdicts import Decision, Outcome
+from guardhook.verdicts import Decision, Finding, Outcome
 
 Recall = Callable[[], History | None]
 
@@ -46,8 +46,18 @@ class Engine:
         self._predictor = intent_check
         self._in_flight: dict[tuple[str, str], tuple[Call, Effects, str]] = {}
 
-    def handle(self, event: Event, policy: Policy, history: Recall | None = None, event_id: str = "") -> Outcome:
-        """Never raises. An event that comes again under the same `event_id` gets its first answer."""
+    def handle(
+        self,
+        event: Event,
+        policy: Policy,
+        history: Recall | None = None,
+        event_id: str = "",
+        objections: tuple[Finding, ...] = (),
+    ) -> Outcome:
+        """Never raises. An event that comes again under the same `event_id` gets its first answer.
+
+        `objections` hold a call whatever the rules find, as a broken config does.
+        """
         self.last_entry = None
         brings_content = not event.reports if isinstance(event, Call) else isinstance(event, Prompt | Result | Content)
         recording = (event_id or new_hold()) if brings_content else ""
@@ -58,7 +68,7 @@ class Engine:
                 session = Session(record, self.store.key)
                 if not session.state.linked:
                     self._catch_up(session, event, policy, history)
-                outcome = self._apply(session, event, policy, history)
+                outcome = self._apply(session, event, policy, history, objections=objections)
                 session.save()
                 if event_id:
                     record.table(ANSWERED).put(event_id, msgspec.json.encode(outcome))
@@ -110,7 +120,13 @@ class Engine:
         session.state.linked |= isinstance(event, Result) or session.record.summary.steps > 2
 
     def _apply(
-        self, session: Session, event: Event, policy: Policy, history: Recall | None, live: bool = True
+        self,
+        session: Session,
+        event: Event,
+        policy: Policy,
+        history: Recall | None,
+        live: bool = True,
+        objections: tuple[Finding, ...] = (),
     ) -> Outcome:
         context = event.context
         scene = Scene(session, context, policy, self.disk, self.store.labels)
@@ -133,7 +149,7 @@ class Engine:
                 opinion: SecondOpinion | None = None
                 if live and (self._predictor or policy.intent.command):
                     opinion = partial(second_opinion, self._predictor, history)
-                entry = judge(scene, event, effects, entry, self._protected, opinion)
+                entry = judge(scene, event, effects, entry, self._protected, opinion, objections)
                 outcome = Outcome(entry.decision or Decision())
             case Result():
                 effects, entry = self._described(scene, event.call, replace(entry, kind="result"))

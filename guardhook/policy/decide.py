@@ -17,11 +17,19 @@ _VERDICTS = {Action.ASK: Verdict.ASK, Action.DENY: Verdict.DENY}
 
 
 def decide(
-    tool: str, facts: Facts, exposure: Exposure, policy: Policy, hold: Callable[[], str] | str, can_ask: bool = True
+    tool: str,
+    facts: Facts,
+    exposure: Exposure,
+    policy: Policy,
+    hold: Callable[[], str] | str,
+    can_ask: bool = True,
+    objections: tuple[Finding, ...] = (),
 ) -> Decision:
-    """`hold` is the id that a held call gets, or makes one."""
+    """`hold` is the id that a held call gets, or makes one. No policy can loosen `objections`."""
     case = Case(tool, facts, exposure, policy)
     findings = [finding for rule in RULES for hit in rule(case) if (finding := _finding(hit, case))]
+    if objections:
+        findings = [*objections, *findings] if policy.hook.enforce else [*objections]
     if not findings:
         approve = facts.understood and policy.hook.on_allow == "approve" and policy.hook.enforce
         return _APPROVED if approve else _PLAIN
@@ -31,7 +39,7 @@ def decide(
         return Decision(findings=tuple(findings))
     name = hold if isinstance(hold, str) else hold()
     reason = reason_for(verdict, findings, name, can_ask)
-    if policy.hook.enforce:
+    if policy.hook.enforce or objections:
         return Decision(verdict, tuple(findings), name, reason)
     return Decision(Verdict.ALLOW, tuple(findings), name, reason, unenforced=verdict)
 
