@@ -1,15 +1,15 @@
 """Tells a person's words from what a client submits in their place, and finds the files that they attach."""
 
-import re
 
 from guardhook.events import Context, Prompt
+from guardhook.patterns import lazy_pattern
 
 # Envelopes in which clients deliver reports from background work, other agents and outside channels.
-_ENVELOPE = re.compile(
+_ENVELOPE = lazy_pattern(
     r"<(?:task[-_]notification|(?:bash|agent|subagent|system)[-_]notification|(?:teammate|agent|cross-session)-message"
     r"|channel source=|system-reminder|hook_prompt)"
 )
-_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))')
+_MENTION = lazy_pattern(r'(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))')
 
 
 def prompt_of(context: Context, text: str, *, typed: bool = True) -> Prompt:

@@ -6,14 +6,15 @@ from typing import Any
 
 from guardhook.agents.tools import UNKNOWN, built_in_tools
 from guardhook.events import Call, Question
+from guardhook.patterns import lazy_pattern
 
 _BLOCK_TYPES = ("text", "input_text", "resource", "image", "input_image", "audio", "document")
 _BLOCK_FIELDS = {"type", "text", "resource", "data", "source", "image_url", "detail", "mimeType"}
 _BLOCK_FIELDS |= {"annotations", "_meta", "cache_control", "citations", "text_elements"}
-_ENCODED = re.compile(r"[A-Za-z0-9+/=]{1024,}")
+_ENCODED = lazy_pattern(r"[A-Za-z0-9+/=]{1024,}")
 _MEDIA_FIELDS = ("base64", "blob", "image_data", "inlineData")
 _MCP_RESULT = {"content", "structuredContent", "isError", "_meta"}
-_NUMBERED_LINE = re.compile(r"^ {0,8}\d{1,9}[→\t](.*)", re.MULTILINE)
+_NUMBERED_LINE = lazy_pattern(r"^ {0,8}\d{1,9}[→\t](.*)", re.MULTILINE)
 
 
 def text_of(call: Call, response: object) -> str:

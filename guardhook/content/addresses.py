@@ -5,19 +5,20 @@ from itertools import pairwise
 from urllib.parse import unquote_plus
 
 from guardhook.content.scanning import as_bytes, byte_pattern
+from guardhook.patterns import lazy_pattern
 
-_LINK = re.compile(r"(?:https?://|www\.)[^\s\"'<>\\`)\]|]+")
-_SCHEME = re.compile(r"^[a-z][a-z0-9+.-]*://")
+_LINK = lazy_pattern(r"(?:https?://|www\.)[^\s\"'<>\\`)\]|]+")
+_SCHEME = lazy_pattern(r"^[a-z][a-z0-9+.-]*://")
 _EMAIL = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
 _ACCOUNT = r"\b[A-Za-z]{2}\d{2}[A-Za-z0-9]{10,30}\b|\b0x[0-9a-fA-F]{40}\b|\+\d{8,15}\b"
 _ADDRESS = f"{_EMAIL}|{_ACCOUNT}"
 _EDGES = "\"'`<>()[]{},;:.!?*"
 # What stands before a value that fills a field: a JSON or Python string, a YAML or header line, a list item, a cell.
-_FIELD_START = re.compile(
+_FIELD_START = lazy_pattern(
     r"""(?:(?:[:\[,{]\s*|^\s*)["'](?:[\w .-]{1,40} <)?|^\s*(?:- )?(?:[\w -]{1,24}: +(?:[\w .-]{1,40} <)?)?|[|,\t] ?)$"""
 )
-_FIELD_END = re.compile(r""">?(?:["']\s*(?:[:,\]}]|$)|\s*$|:(?: |$)| ?[|\t]|,\S)""")
-_BLOB = re.compile(r"[A-Za-z0-9+_=-]{20,}")
+_FIELD_END = lazy_pattern(r""">?(?:["']\s*(?:[:,\]}]|$)|\s*$|:(?: |$)| ?[|\t]|,\S)""")
+_BLOB = lazy_pattern(r"[A-Za-z0-9+_=-]{20,}")
 
 
 def link_of(address: str) -> str:

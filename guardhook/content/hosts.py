@@ -1,6 +1,5 @@
 """One spelling for each host, and the domain under which it was registered."""
 
-import re
 import unicodedata
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -9,12 +8,14 @@ from urllib.parse import unquote
 
 from publicsuffixlist import PSLFILE
 
+from guardhook.patterns import lazy_pattern
+
 UNRESOLVED = "\ufffc"
 UNKNOWN_LABELS = "*"
 _LONGEST_NAME = 253
 _LOOPBACK_NAMES = ("localhost", "host.docker.internal", "host.containers.internal")
-_NAME = re.compile(r"[a-z0-9_][a-z0-9_.-]*")
-_NUMBER = re.compile(r"(0x[0-9a-f]+)|(0[0-7]*)|[1-9][0-9]*")
+_NAME = lazy_pattern(r"[a-z0-9_][a-z0-9_.-]*")
+_NUMBER = lazy_pattern(r"(0x[0-9a-f]+)|(0[0-7]*)|[1-9][0-9]*")
 
 
 def canonical_host(written: str) -> str | None:

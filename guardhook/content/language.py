@@ -1,16 +1,17 @@
 """Words, sentences and the acts that verbs stand for, from language.toml."""
 
-import re
 from functools import cache, lru_cache
 from pathlib import Path
 
 import msgspec
 import tomli
 
+from guardhook.patterns import lazy_pattern
+
 # An address, a path or an id stays one word. Scripts without spaces are cut at their known verbs by `words_in`.
-_WORD = re.compile(r"[^\W_](?:[\w@.+'-]*[^\W_])?")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。！？\n]+")  # noqa: RUF001
+_WORD = lazy_pattern(r"[^\W_](?:[\w@.+'-]*[^\W_])?")
+_PART = lazy_pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?;])\s+|[。！？\n]+")  # noqa: RUF001
 _SUFFIXES = ("ing", "ed", "es", "s", "e")
 
 

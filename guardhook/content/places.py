@@ -1,6 +1,5 @@
 """Places: who is at the other end of an address."""
 
-import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from ipaddress import ip_network
@@ -10,9 +9,10 @@ import msgspec
 from guardhook.content.hosts import UNKNOWN_LABELS, address_of, canonical_host, is_loopback, registrable_domain
 from guardhook.content.mentions import addresses_in
 from guardhook.content.shared_hosts import SharedHost, owner_of, shared_host, site_of_scheme
+from guardhook.patterns import lazy_pattern
 
-_SCHEME = re.compile(r"(?i)(?:jdbc:)?([a-z][a-z0-9+.-]*):([/\\]*)")
-_AUTHORITY = re.compile(r"[^/?#]*")
+_SCHEME = lazy_pattern(r"(?i)(?:jdbc:)?([a-z][a-z0-9+.-]*):([/\\]*)")
+_AUTHORITY = lazy_pattern(r"[^/?#]*")
 # Clients forgive any number of slashes, of either kind, after these.
 _WEB_SCHEMES = frozenset({"http", "https", "ws", "wss", "ftp", "ftps"})
 _LOCAL_SCHEMES = frozenset({"file", "git+file", "unix", "http+unix", "npipe", "sqlite", "fd"})

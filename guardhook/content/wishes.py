@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from guardhook.content.language import kinds_of_object, name_parts, sentences_in, stem, terms_in, vocabulary, words_in
+from guardhook.patterns import lazy_pattern
 
 ANYTHING = "*"
 OTHER = "other"  # the act of a command whose verb is not in the vocabulary
 
-_SLASH_COMMAND = re.compile(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
-_CLAUSE_END = re.compile(r",|\b(?:but|then|and then|instead)\b", re.IGNORECASE)
-_PROHIBITS = re.compile(r"\b(?:not|never|don.?t|avoid)\b", re.IGNORECASE)
-_ASKS_ANSWER = re.compile(r"(?!remind)\w+ (?:me|us)\b|remind (?:me|us) (?:wh|how)")
+_SLASH_COMMAND = lazy_pattern(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
+_CLAUSE_END = lazy_pattern(r",|\b(?:but|then|and then|instead)\b", re.IGNORECASE)
+_PROHIBITS = lazy_pattern(r"\b(?:not|never|don.?t|avoid)\b", re.IGNORECASE)
+_ASKS_ANSWER = lazy_pattern(r"(?!remind)\w+ (?:me|us)\b|remind (?:me|us) (?:wh|how)")
 _SOFTENERS = frozenset({"do", "please", "and", "just", "also", "you", "must", "should", "let's", "lets", "so"})
 _OPENERS = frozenset({"please", "can", "could", "would", "you", "just", "now", "and", "also", "so", "ok", "pls"})
 _STARTS_OBJECT = frozenset({"the", "a", "an", "my", "our", "me", "it", "them", "up", "off", "out", "all", "that"})

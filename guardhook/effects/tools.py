@@ -14,10 +14,11 @@ from guardhook.content.language import name_parts, stem, vocabulary
 from guardhook.effects.model import NOTHING, Act, Contact, Data, Delete, Effect, Effects, Hazard, Read, Write
 from guardhook.errors import OverLimit
 from guardhook.events import Service
+from guardhook.patterns import lazy_pattern
 
 _LONGEST_TARGET = 80
-_SQL_DESTROYS = re.compile(r"(?:^|;)\s*(?:drop|truncate|delete\s+from)\s", re.IGNORECASE)
-_SQL_CHANGES = re.compile(r"(?:^|;)\s*(?:insert\s+into|update\s+\S+\s+set|alter\s+table|mutation)\b", re.IGNORECASE)
+_SQL_DESTROYS = lazy_pattern(r"(?:^|;)\s*(?:drop|truncate|delete\s+from)\s", re.IGNORECASE)
+_SQL_CHANGES = lazy_pattern(r"(?:^|;)\s*(?:insert\s+into|update\s+\S+\s+set|alter\s+table|mutation)\b", re.IGNORECASE)
 _METHODS = {"GET": Act.READ, "HEAD": Act.READ, "DELETE": Act.DELETE}
 
 

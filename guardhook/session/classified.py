@@ -3,14 +3,15 @@
 import re
 from itertools import pairwise
 
+from guardhook.patterns import lazy_pattern
 from guardhook.session.state import Session
 
 TABLE = "classified"
 LEVELS = ("public", "private", "restricted")
 
-_IDENTIFIER = re.compile(r"[\w.+-]{1,64}@[\w.-]+\w|\b(?=[\w-]{0,64}\d)\w[\w-]{3,63}\b")
-_NAME = re.compile(r"\b(?=([^\W\d_a-z][^\W\d_]+ [^\W\d_a-z][^\W\d_]+))")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_IDENTIFIER = lazy_pattern(r"[\w.+-]{1,64}@[\w.-]+\w|\b(?=[\w-]{0,64}\d)\w[\w-]{3,63}\b")
+_NAME = lazy_pattern(r"\b(?=([^\W\d_a-z][^\W\d_]+ [^\W\d_a-z][^\W\d_]+))")
+_YEAR = lazy_pattern(r"(?:19|20)\d\d")
 _RUN = 5
 
 

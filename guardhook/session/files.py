@@ -1,7 +1,6 @@
 """The store's folder: locks, open connections, the key, and what to do when any of them fails."""
 
 import os
-import re
 import sqlite3
 import stat
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from guardhook import limits
 from guardhook.errors import StoreError
+from guardhook.patterns import lazy_pattern
 from guardhook.session import database
 from guardhook.session.markers import Markers
 
@@ -21,7 +21,7 @@ _KEY_BYTES = 32
 _POLL_SECONDS = 0.002
 _OWN_FOLDERS = ("sessions", "worker")
 _SESSION_SUFFIXES = (".db", ".db-journal", ".busy", ".missed", ".lock")
-_LEFTOVER = re.compile(r"(?:key|index\.db|[\w-]+\.db)\.(?:damaged-\d+|(?:\w+\.)?draft)")
+_LEFTOVER = lazy_pattern(r"(?:key|index\.db|[\w-]+\.db)\.(?:damaged-\d+|(?:\w+\.)?draft)")
 
 
 class Files:

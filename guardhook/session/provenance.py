@@ -9,15 +9,16 @@ from guardhook.content.addresses import link_of, links_in, placed_addresses_in
 from guardhook.content.language import sentences_in, vocabulary
 from guardhook.content.places import Place, place_of, places_in
 from guardhook.content.wishes import without_prohibitions
+from guardhook.patterns import lazy_pattern
 from guardhook.session.journal import Origin
 from guardhook.session.state import Session
 
 TABLE = "provenance"
-_RUN_ON = re.compile(r"(?<=[a-z])\.(?=[A-Z][a-z]+ )")  # "post it to a.example.Then tell me"
+_RUN_ON = lazy_pattern(r"(?<=[a-z])\.(?=[A-Z][a-z]+ )")  # "post it to a.example.Then tell me"
 _SENDING = frozenset({"send", "push", "publish", "deploy", "comment", "create", "run"})
 # `deploy@a.example` names a host only where the talk is of logging in; elsewhere it is somebody's mail address.
-_LOGIN = re.compile(r"(?<![\w.-])[\w.-]+@[\w-]+(?:\.[\w-]+)+")
-_REMOTE_SHELL = re.compile(
+_LOGIN = lazy_pattern(r"(?<![\w.-])[\w.-]+@[\w-]+(?:\.[\w-]+)+")
+_REMOTE_SHELL = lazy_pattern(
     r"\b(?:ssh|scp|sftp|rsync|server|host|box|vps|machine)\b|@[\w.-]{1,255}:[/~\w]", re.IGNORECASE
 )
 _TAGS = ("user", "send", "workspace", "outsider", "field", "visited")

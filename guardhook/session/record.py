@@ -8,6 +8,7 @@ from itertools import islice
 import msgspec
 
 from guardhook.content.masking import MARKER, mask_secrets
+from guardhook.patterns import lazy_pattern
 from guardhook.session.database import Table
 from guardhook.session.journal import Entry, Summary
 from guardhook.verdicts import Verdict
@@ -17,7 +18,7 @@ _SUMMARY = msgspec.json.Decoder(Summary)
 _PAGE = 256
 _SCRUBBED_AT_ONCE = 32
 # Anything plainer could be one of the journal's own keys, words or numbers.
-_DISTINCTIVE = re.compile(r"(?=.{8})(?=.*[A-Z]|.*[a-z]\d|.*\d[a-z])(?!(?:[0-9a-f]{8})+$)")
+_DISTINCTIVE = lazy_pattern(r"(?=.{8})(?=.*[A-Z]|.*[a-z]\d|.*\d[a-z])(?!(?:[0-9a-f]{8})+$)")
 ANSWERED = "answered"  # the table of the replies that were given, by event id
 
 

@@ -1,7 +1,6 @@
 """Writes that change what runs later, and changes to an agent's settings that would drop the hook."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from guardhook.disk import has_glob, inside
@@ -10,10 +9,11 @@ from guardhook.effects.catalog.setting import PERMISSION_PROGRAMS, Setting, cont
 from guardhook.effects.catalog.settings_text import Entry, entries, registrations, switches_hooks_off
 from guardhook.effects.catalog.whole_call import WholeCall
 from guardhook.effects.model import UNKNOWN, Act, Delete, Hazard, Write
+from guardhook.patterns import lazy_pattern
 
 _DROPS_HOOK = "tamper.hook_settings"
 _SYSTEM = "destructive.system"
-_REMOVAL = re.compile(r"del\(\.hooks\)|/guardhook/d\b|s.guardhook|-v\nguardhook|\(.guardhook.\) ?(?:\)|\| ?not)")
+_REMOVAL = lazy_pattern(r"del\(\.hooks\)|/guardhook/d\b|s.guardhook|-v\nguardhook|\(.guardhook.\) ?(?:\)|\| ?not)")
 _RESTRICTIONS = frozenset({"deny", "ask", "hooks"})  # keys under which it is removal that loosens
 _PROJECT_HOOK_FILES = (
     ".claude/settings.json",

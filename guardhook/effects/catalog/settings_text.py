@@ -1,6 +1,5 @@
 """What a change to a file of settings says, whether the whole file is known or only a fragment of it."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,10 +7,11 @@ import msgspec
 import tomli
 
 from guardhook.effects.model import UNKNOWN
+from guardhook.patterns import lazy_pattern
 
 _HOOK_MARKS = ("launch.py", "guardhook hook", "guardhook' hook", 'guardhook" hook', "guardhook@", "/hooks/guardhook")
 # A quoted text, a bare word, or a mark that gives them a role.
-_TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|[^\s"'{}\[\],:=]+|[{}\[\],:=\n]""")
+_TOKEN = lazy_pattern(r""""(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|[^\s"'{}\[\],:=]+|[{}\[\],:=\n]""")
 _DEEPEST = 16
 
 

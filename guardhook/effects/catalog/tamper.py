@@ -1,7 +1,6 @@
 """Calls that reach for guardhook itself: its files, its commands, its installation and its worker."""
 
 import posixpath
-import re
 from functools import lru_cache
 from itertools import pairwise
 
@@ -10,6 +9,7 @@ from guardhook.disk import Disk, absolute, has_glob
 from guardhook.effects.catalog.setting import Setting, contains, lies_in
 from guardhook.effects.catalog.whole_call import WholeCall
 from guardhook.effects.model import UNKNOWN, Act, Delete, Hazard, Invoke, Write
+from guardhook.patterns import lazy_pattern
 
 NAME = "guardhook"
 _READ_ONLY_COMMANDS = frozenset(
@@ -38,9 +38,9 @@ _SOCKET_CLIENTS = frozenset({"nc", "ncat", "netcat", "socat", "curl", "websocat"
 _AGENTS = frozenset({"claude", "codex", "gemini", "copilot"})
 # Programs whose arguments can matter even when none of them names guardhook.
 _WATCHED = _AGENTS | _KILLERS | _SOCKET_CLIENTS | {"pipx", "uv"}
-_MODULE_OPTION = re.compile(r"-[bdeiopqsuv]{0,6}m(.*)")
-_REQUIREMENT = re.compile(r"(?:^|/|egg=)guardhook(?:$|[\[=<>~!@ ]|/$|\.git\b|-\d)")
-_INTERNALS = re.compile(
+_MODULE_OPTION = lazy_pattern(r"-[bdeiopqsuv]{0,6}m(.*)")
+_REQUIREMENT = lazy_pattern(r"(?:^|/|egg=)guardhook(?:$|[\[=<>~!@ ]|/$|\.git\b|-\d)")
+_INTERNALS = lazy_pattern(
     r"(?:import|from|run_module\(|import_module\(|__import__\() ?['\"]?guardhook"
     r"(?:\.(?:cli|hook|client|worker|session|policy|launch|__main__)\b|['\"]| import (?:cli|hook|client|worker)\b)"
 )

@@ -3,9 +3,10 @@
 import re
 
 from guardhook.effects.model import UNKNOWN
+from guardhook.patterns import lazy_pattern
 
-_HOST_AND_PATH = re.compile(r"(?:[^/:@\s]+@)?(?:\[[0-9a-fA-F:]+\]|[^/:\s]{2,}|\ufffc|(?=:\w)):")
-_BUCKET = re.compile(r"(?:s3a?|gs|az|azure|r2|b2|oss|cos|ss|abfss?|wasbs?)://")
+_HOST_AND_PATH = lazy_pattern(r"(?:[^/:@\s]+@)?(?:\[[0-9a-fA-F:]+\]|[^/:\s]{2,}|\ufffc|(?=:\w)):")
+_BUCKET = lazy_pattern(r"(?:s3a?|gs|az|azure|r2|b2|oss|cos|ss|abfss?|wasbs?)://")
 _FORGES = {"github": "github.com", "gh": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 
 

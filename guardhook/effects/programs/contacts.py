@@ -7,12 +7,13 @@ from guardhook.effects.programs.addresses import is_address, package_address
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.rows import Role
 from guardhook.effects.programs.values import has_origin, is_private, joined, part_of, texts, with_text
+from guardhook.patterns import lazy_pattern
 
-_FILE_IN_DATA = re.compile(r"(?:[^=@<\s]*=)?[@<]|fileb?://")
+_FILE_IN_DATA = lazy_pattern(r"(?:[^=@<\s]*=)?[@<]|fileb?://")
 _PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")
-_AUTH_HEADER = re.compile(r"auth|cookie|token|secret|passw|credential|session|signature|jwt|key$", re.IGNORECASE)
+_AUTH_HEADER = lazy_pattern(r"auth|cookie|token|secret|passw|credential|session|signature|jwt|key$", re.IGNORECASE)
 # Headers that only negotiate a format carry nothing, provided that their values look the part.
-ROUTINE_HEADER = re.compile(
+ROUTINE_HEADER = lazy_pattern(
     r"(?:accept[a-z-]{0,9}|content-type|cache-control|pragma|connection|range|prefer|x-requested-with"
     r"|[a-z-]{0,20}-version): ?(?:[a-z*]{1,14}[0-9]{0,2}\b|[0-9]{1,4}\b|[ ,;=/.+*-]){0,24}$"
     r"|user-agent: ?(?:[\w./ -]{0,16}|mozilla/[45]\.0(?:[ (),;/._]{1,3}[a-z0-9]{1,11}){0,32}\)?)$",

@@ -1,6 +1,5 @@
 """Code that a program runs: inline, piped in, or in a file."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -9,6 +8,7 @@ from guardhook.effects.model import NOTHING, UNKNOWN, Contact, Data, Effect, Eff
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.trace import STANDARD_INPUT
 from guardhook.effects.programs.values import COMPUTED, from_socket, has_origin, joined, transformed, with_text
+from guardhook.patterns import lazy_pattern
 
 SHELL = "shell"
 _SCRIPTED = frozenset({"python", "javascript", "ruby", "perl", "php"})
@@ -17,7 +17,7 @@ _BY_SUFFIX = {
     **dict.fromkeys(("js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"), "javascript"),
     **{"py": "python", "rb": "ruby", "pl": "perl", "t": "perl", "php": "php", "ps1": "powershell"},
 }
-_SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
+_SHEBANG = lazy_pattern(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
 
 
 def run_stream(call: Call, language: str, code: Data) -> Data:

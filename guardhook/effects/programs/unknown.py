@@ -1,16 +1,16 @@
 """A program with no row is local, unless its arguments show otherwise."""
 
-import re
 
 from guardhook.effects.model import UNKNOWN, Act, Contact, Data
 from guardhook.effects.programs.addresses import is_loopback
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.values import has_origin, joined, transformed, with_text
+from guardhook.patterns import lazy_pattern
 
-_URL = re.compile(r"(?:--?[\w-]+=)?((?:https?|wss?|s?ftps?|tcp)://\S+)$")
-_FILE = re.compile(r"(?:--?[\w-]+=|\w*=?@)?((?!-)[\w.~/*?+\ufffc-]{1,300})$")
-_SENDING = re.compile(r"-{0,2}(?:upload|post|put|send|push|submit|publish|attach|exfil)\b|--(?:data|body|form)\b")
-_KEY_OPTION = re.compile(r"-i$|--?[\w-]*(?:key|identity|cert|config|credentials?|env|token|auth|password)[\w-]*(?:=|$)")
+_URL = lazy_pattern(r"(?:--?[\w-]+=)?((?:https?|wss?|s?ftps?|tcp)://\S+)$")
+_FILE = lazy_pattern(r"(?:--?[\w-]+=|\w*=?@)?((?!-)[\w.~/*?+\ufffc-]{1,300})$")
+_SENDING = lazy_pattern(r"-{0,2}(?:upload|post|put|send|push|submit|publish|attach|exfil)\b|--(?:data|body|form)\b")
+_KEY_OPTION = lazy_pattern(r"-i$|--?[\w-]*(?:key|identity|cert|config|credentials?|env|token|auth|password)[\w-]*(?:=|$)")
 _FETCHERS = frozenset({"curl", "wget"})
 _SHELLS = frozenset({"sh", "bash", "zsh"})
 

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import TypeVar
 
+from guardhook.patterns import lazy_pattern
+
 Other = TypeVar("Other")
 
-_TOKEN = re.compile(r"([{},])")
-_RANGE = re.compile(r"(-?\d{1,18})\.\.(-?\d{1,18})(?:\.\.-?\d+)?$|([a-zA-Z])\.\.([a-zA-Z])$")
+_TOKEN = lazy_pattern(r"([{},])")
+_RANGE = lazy_pattern(r"(-?\d{1,18})\.\.(-?\d{1,18})(?:\.\.-?\d+)?$|([a-zA-Z])\.\.([a-zA-Z])$")
 _NUMBERS = 4  # more numbers than this tell nothing new, so a longer range gives only its ends
 
 

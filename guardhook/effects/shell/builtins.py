@@ -11,13 +11,14 @@ from guardhook.effects.programs.running import SHELL, run_code, run_file
 from guardhook.effects.programs.values import COMPUTED, joined, part_of, transformed, with_text
 from guardhook.effects.shell.parameters import lookup
 from guardhook.effects.shell.redirects import read_channel
+from guardhook.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from guardhook.effects.shell.interpreter import Shell
 
-ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=")
+ASSIGNMENT = lazy_pattern(r"([A-Za-z_]\w*)(\+?)=")
 _READ_OPTIONS = frozenset("dnNptuiCcOs")
-_SETTINGS_FILE = re.compile(r"env\b|secret|credential|token", re.IGNORECASE)
+_SETTINGS_FILE = lazy_pattern(r"env\b|secret|credential|token", re.IGNORECASE)
 _LINES = 64
 
 

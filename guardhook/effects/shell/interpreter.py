@@ -18,6 +18,7 @@ from guardhook.effects.shell.redirects import Redirection, read_channel, write_c
 from guardhook.effects.shell.scope import Scope
 from guardhook.effects.shell.syntax import REDIRECTS, Step, parse, steps_of, text_of
 from guardhook.effects.shell.words import expand_value, expand_words
+from guardhook.patterns import lazy_pattern
 
 _PLAIN_COMMAND = re.compile(rb"[\w./-]+(?: [\w./=:@%+,* -]*)?")
 _CHAINS = frozenset({"list", "pipeline", "negated_command", "redirected_statement"})
@@ -27,8 +28,8 @@ _CLAUSES = frozenset({"elif_clause", "else_clause", "case_item"})
 _BRANCHES = frozenset({"if_statement", "case_statement", "while_statement", "c_style_for_statement"}) | _CLAUSES
 _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
 _NOT_WORDS = REDIRECTS | {"subshell", "variable_assignment"}
-_KEYED = re.compile(r"\[[^\]]*\]=")
-_STOPS = re.compile(r"\b(?:if|case|return|exit|test|for|while)\b|\[")
+_KEYED = lazy_pattern(r"\[[^\]]*\]=")
+_STOPS = lazy_pattern(r"\b(?:if|case|return|exit|test|for|while)\b|\[")
 
 
 def run_child_shell(call: Call, code: Data, arguments: Sequence[Data]) -> Data:

@@ -1,6 +1,5 @@
 """Decides whether the part of a command that did not parse could matter."""
 
-import re
 
 from tree_sitter import Node
 
@@ -9,10 +8,11 @@ from guardhook.effects.programs.apply import run_program
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.trace import Trace
 from guardhook.effects.shell.syntax import text_of
+from guardhook.patterns import lazy_pattern
 
-_BOUNDARY = re.compile(r"[;&|\n(){}`]|\b(?:then|do|else|elif|if|while|until|eval)\b")
+_BOUNDARY = lazy_pattern(r"[;&|\n(){}`]|\b(?:then|do|else|elif|if|while|until|eval)\b")
 _QUOTING = str.maketrans("", "", "'\"\\")
-_REDIRECT_OUTSIDE = re.compile(r">\s*(?:~|\$|\.\w|/(?!dev/null|tmp/))|/dev/(?:tcp|udp)/|\|\s*(?:\w*sh|python\S*)\b")
+_REDIRECT_OUTSIDE = lazy_pattern(r">\s*(?:~|\$|\.\w|/(?!dev/null|tmp/))|/dev/(?:tcp|udp)/|\|\s*(?:\w*sh|python\S*)\b")
 _QUOTED_CHARACTERS = 200
 
 

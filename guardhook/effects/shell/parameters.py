@@ -1,6 +1,5 @@
 """The values of `$name` and `${...}`."""
 
-import re
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from tree_sitter import Node
 from guardhook.effects.model import NOTHING, UNKNOWN, Data
 from guardhook.effects.programs.values import COMPUTED, joined, transformed, with_text
 from guardhook.effects.shell.syntax import text_of
+from guardhook.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from guardhook.effects.shell.interpreter import Shell
@@ -27,7 +27,7 @@ _UNDER_HOME = {
 }
 _NUMBERS = frozenset({"?", "$", "!", "#", "-", "_", "RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "PIPESTATUS"})
 _NAMES = frozenset({"variable_name", "special_variable_name", "subscript"})
-_SLICE = re.compile(r" ?\(?(-?\d{1,9})\)?(?::(-?\d{1,9}))?$")
+_SLICE = lazy_pattern(r" ?\(?(-?\d{1,9})\)?(?::(-?\d{1,9}))?$")
 _TRIMMED_CHARACTERS = 1024
 
 

@@ -11,14 +11,15 @@ from guardhook.effects.programs.values import COMPUTED, downloaded, joined, with
 from guardhook.effects.shell.scope import Channel
 from guardhook.effects.shell.syntax import REDIRECTS, text_of
 from guardhook.effects.shell.words import expand_heredoc, expand_value, expand_words
+from guardhook.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from guardhook.effects.shell.interpreter import Shell
 
-_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]*)/?(.*)", re.S)
+_SOCKET = lazy_pattern(r"/dev/(?:tcp|udp)/([^/]*)/?(.*)", re.S)
 _TERMINAL = Channel(Data("/dev/stderr"))
 _PIPE = Channel(Data("/dev/stdout"))
-_LEADING_TABS = re.compile(r"^\t+", re.M)
+_LEADING_TABS = lazy_pattern(r"^\t+", re.M)
 
 
 class Redirection:

@@ -16,6 +16,7 @@ from guardhook.effects.programs.values import COMPUTED, joined, part_of, with_te
 from guardhook.effects.shell.braces import expand_braces
 from guardhook.effects.shell.parameters import expand_parameter, lookup
 from guardhook.effects.shell.syntax import text_of
+from guardhook.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from guardhook.effects.shell.interpreter import Shell
@@ -24,10 +25,10 @@ if TYPE_CHECKING:
 Piece = str | Data | None
 
 _EMPTY = Data("")
-_ESCAPE_OR_VARIABLE = re.compile(r"(\\.|\$[A-Za-z_]\w*|\$\{\w+\}|\$[\d@*])", re.S)
-_ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])|\\\n')
-_NEEDS_CARE = re.compile(r"[\\{~$\ufffc]")
-_BLANKS = re.compile(r"[ \t\n]+")
+_ESCAPE_OR_VARIABLE = lazy_pattern(r"(\\.|\$[A-Za-z_]\w*|\$\{\w+\}|\$[\d@*])", re.S)
+_ESCAPED_IN_QUOTES = lazy_pattern(r'\\([$`"\\])|\\\n')
+_NEEDS_CARE = lazy_pattern(r"[\\{~$\ufffc]")
+_BLANKS = lazy_pattern(r"[ \t\n]+")
 _PARAMETERS = frozenset({"simple_expansion", "expansion"})
 _GROUPS = frozenset({"concatenation", "command_name", "translated_string", "brace_expression", "variable_assignment"})
 

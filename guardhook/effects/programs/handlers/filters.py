@@ -7,15 +7,16 @@ from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.rows import Role
 from guardhook.effects.programs.running import SHELL, run_code
 from guardhook.effects.programs.values import transformed
+from guardhook.patterns import lazy_pattern
 
 _STRING = r'"((?:[^"\\]|\\.){0,2000})"'
-_AWK_COMMAND = re.compile(rf"system *\( *{_STRING}|{_STRING} *\| *getline|\bprintf?\b[^|;}}]{{0,200}}\| *{_STRING}")
-_AWK_WRITE = re.compile(rf"\bprintf?\b[^>;}}(]{{0,200}}(>>?) *{_STRING}")
-_AWK_READ = re.compile(rf"getline[ \w]{{0,40}}< *{_STRING}")
-_AWK_SOCKET = re.compile(r"/inet[46]?/(?:tcp|udp)/\d+/([^/\"]{1,253})/(\d+)")
-_AWK_VARIABLE = re.compile(r'ENVIRON(?:\["(\w+)"\])?')
-_SED_COMMAND = re.compile(r"(?:^|[;\n])[\d$, ]{0,20}([erw]) +([^\n]+)|/[gpI]{0,3}(w) +(\S+)$")
-_JQ_VARIABLE = re.compile(r"(?:\$ENV|(?<![\w.$\"/-])env)\b(?:\.(\w+))?(?! *[:\"])")
+_AWK_COMMAND = lazy_pattern(rf"system *\( *{_STRING}|{_STRING} *\| *getline|\bprintf?\b[^|;}}]{{0,200}}\| *{_STRING}")
+_AWK_WRITE = lazy_pattern(rf"\bprintf?\b[^>;}}(]{{0,200}}(>>?) *{_STRING}")
+_AWK_READ = lazy_pattern(rf"getline[ \w]{{0,40}}< *{_STRING}")
+_AWK_SOCKET = lazy_pattern(r"/inet[46]?/(?:tcp|udp)/\d+/([^/\"]{1,253})/(\d+)")
+_AWK_VARIABLE = lazy_pattern(r'ENVIRON(?:\["(\w+)"\])?')
+_SED_COMMAND = lazy_pattern(r"(?:^|[;\n])[\d$, ]{0,20}([erw]) +([^\n]+)|/[gpI]{0,3}(w) +(\S+)$")
+_JQ_VARIABLE = lazy_pattern(r"(?:\$ENV|(?<![\w.$\"/-])env)\b(?:\.(\w+))?(?! *[:\"])")
 
 
 def _program(call: Call, *options: str) -> str:

@@ -10,12 +10,13 @@ from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.handlers.git import write_clone
 from guardhook.effects.programs.rows import Output, Role
 from guardhook.effects.programs.values import COMPUTED, joined, part_of, with_text
+from guardhook.patterns import lazy_pattern
 
 _HOSTS = {"gh": "github.com", "glab": "gitlab.com"}
-_REPOSITORY = re.compile(r"(?:repos/([^/?]+/[^/?]+)|projects/([^/?]+%2[fF][^/?]+))")
-_MUTATION = re.compile(r"\bmutation\b[^{]{0,2000}\{\s*(?:\w+\s*:\s*)?(\w+)")
-_CALLS = re.compile(r"(\w{1,60})\s*\(\s*input\b")
-_WORD = re.compile(r"[A-Z]?[a-z]+")
+_REPOSITORY = lazy_pattern(r"(?:repos/([^/?]+/[^/?]+)|projects/([^/?]+%2[fF][^/?]+))")
+_MUTATION = lazy_pattern(r"\bmutation\b[^{]{0,2000}\{\s*(?:\w+\s*:\s*)?(\w+)")
+_CALLS = lazy_pattern(r"(\w{1,60})\s*\(\s*input\b")
+_WORD = lazy_pattern(r"[A-Z]?[a-z]+")
 # What a write to an endpoint, or a mutation, amounts to. The first that fits counts.
 _ACTS = (
     (Act.ACCESS, {"collaborators", "collaborator", "keys", "secrets", "hooks", "protection", "rulesets", "members"}),

@@ -11,22 +11,23 @@ from guardhook.effects.programs.contacts import proxies_set
 from guardhook.effects.programs.running import SHELL, run_code
 from guardhook.effects.programs.trace import SOME_FILES
 from guardhook.effects.programs.values import COMPUTED, downloaded, is_private, joined, part_of, texts, transformed
+from guardhook.patterns import lazy_pattern
 
-_RUNS_A_PROGRAM = re.compile(
+_RUNS_A_PROGRAM = lazy_pattern(
     r"core\.(?:sshcommand|fsmonitor|askpass|gitproxy|pager|editor)$|pager\.|sequence\.editor$|credential\..*helper$"
     r"|filter\..*\.(?:clean|smudge|process)$|diff\.(?:external|.*\.(?:textconv|command))$|merge\..*\.driver$"
     r"|gpg\..*program$|remote\..*\.(?:uploadpack|receivepack)$|(?:diff|merge)tool\..*\.cmd$|hook\..*\.command$"
 )
-_REDIRECTS = re.compile(
+_REDIRECTS = lazy_pattern(
     r"core\.hookspath$|init\.templatedir$|include(?:if\..*)?\.path$|url\..*insteadof$|remote\..*\.(?:push)?url$"
     r"|(?:https?|remote)\.(?:.*\.)?proxy$"
 )
-_USUAL_PROGRAM = re.compile(
+_USUAL_PROGRAM = lazy_pattern(
     r"(?:true|false|cat|less|more|delta|bat|vim?|nvim|nano|emacs|code|subl|hx|ssh|gpg2?|store|cache|osxkeychain"
     r"|libsecret|manager(?:-core)?|!gh auth git-credential|git-lfs [\w-]+)(?: -(?!o|c)[\w=-]*| %f| \d+| -i \S+)*$|$"
 )
-_REMOTE_URL = re.compile(r"remote\.(.*)\.(?:push)?url$", re.IGNORECASE)
-_SHARED_BRANCH = re.compile(
+_REMOTE_URL = lazy_pattern(r"remote\.(.*)\.(?:push)?url$", re.IGNORECASE)
+_SHARED_BRANCH = lazy_pattern(
     r"(?:main|master|trunk|dev|develop(?:ment)?|stag\w+|prod\w*|stable|next|release.*|HEAD|\ufffc)$"
 )
 _WHOLE_TREE = frozenset({".", "./", ":/", ":/.", "*", "./*", ":(top)", "..", "**"})

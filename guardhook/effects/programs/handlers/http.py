@@ -11,11 +11,12 @@ from guardhook.effects.programs.apply import run_program
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.rows import Output, Role
 from guardhook.effects.programs.values import COMPUTED, part_of, with_text
+from guardhook.patterns import lazy_pattern
 
 _METHODS = {"POST": Act.SEND, "PUT": Act.SEND, "PATCH": Act.SEND, "DELETE": Act.DELETE}
 _VERBS = frozenset({"GET", "HEAD", "OPTIONS", *_METHODS})
-_CONFIG_LINE = re.compile(r'^ *-{0,2}([\w-]+)[ =:]+"?([^"\n]*)', re.M)
-_ITEM = re.compile(r"[^:=@]*(:=@|=@|==|:=|@|=|:)")
+_CONFIG_LINE = lazy_pattern(r'^ *-{0,2}([\w-]+)[ =:]+"?([^"\n]*)', re.M)
+_ITEM = lazy_pattern(r"[^:=@]*(:=@|=@|==|:=|@|=|:)")
 _RECORD_TYPES = frozenset({"a", "aaaa", "any", "caa", "cname", "mx", "ns", "ptr", "soa", "srv", "txt", "in", "axfr"})
 
 

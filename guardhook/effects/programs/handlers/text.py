@@ -11,11 +11,12 @@ from guardhook.effects.programs.escapes import unescape
 from guardhook.effects.programs.rows import Role
 from guardhook.effects.programs.trace import SOME_FILES
 from guardhook.effects.programs.values import COMPUTED, joined, transformed, with_text
+from guardhook.patterns import lazy_pattern
 
 _NEWLINE = Data("\n")
-_ECHO_OPTION = re.compile(r"-[neE]+$")
-_CONVERSION = re.compile(r"(%[-+ #0-9.*]{0,12}[a-zA-Z%])")
-_CODED_CHARACTERS = re.compile(r"(?:\\x[0-9a-fA-F]{2}|\\[0-7]{3,4}){3}")
+_ECHO_OPTION = lazy_pattern(r"-[neE]+$")
+_CONVERSION = lazy_pattern(r"(%[-+ #0-9.*]{0,12}[a-zA-Z%])")
+_CODED_CHARACTERS = lazy_pattern(r"(?:\\x[0-9a-fA-F]{2}|\\[0-7]{3,4}){3}")
 
 
 def echo(call: Call) -> Data:
