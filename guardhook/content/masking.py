@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from guardhook.content.disguises import Span, layers_of
-from guardhook.content.fingerprints import Fingerprints
 from guardhook.content.randomness import looks_random
 from guardhook.content.secrets import secret_name, sightings_in
 from guardhook.content.secrets.settings import NAMED_SETTING, settings_in, user_infos
 from guardhook.content.secrets.values import UUID, is_reference
 from guardhook.content.spotting import narrow, spans
+
+if TYPE_CHECKING:
+    from guardhook.content.fingerprints import Fingerprints
 
 MARKER = "[secret]"
 
@@ -36,7 +39,7 @@ _MAY_BE_ENCODED = r"[A-Za-z0-9]{14}|%[0-9A-Fa-f]{2}|\\[xu][0-9A-Fa-f]{2}|&#|(?:\
 _SHORTEST_DECODED = 16
 
 
-def mask(text: str, fingerprints: Fingerprints | None = None) -> str:
+def mask(text: str, fingerprints: "Fingerprints | None" = None) -> str:
     """`text` without anything that is or may be a secret. Paths, hosts, commit hashes and words stay."""
     data = narrow(text)
     found = [*_secrets(text, fingerprints), *_named(text, data), *_arguments(text, data)]
@@ -45,7 +48,7 @@ def mask(text: str, fingerprints: Fingerprints | None = None) -> str:
     return _replaced(text, found)
 
 
-def mask_secrets(text: str, fingerprints: Fingerprints | None = None) -> str:
+def mask_secrets(text: str, fingerprints: "Fingerprints | None" = None) -> str:
     """`text` without the secrets that `find_secrets` would report and without known copies. For large texts."""
     return _replaced(text, _secrets(text, fingerprints))
 
@@ -58,7 +61,7 @@ def one_line(text: str, limit: int) -> str:
     return shown if len(shown) <= limit else shown[: max(0, limit - 1)] + "…"[:limit]
 
 
-def _secrets(text: str, fingerprints: Fingerprints | None) -> list[Span]:
+def _secrets(text: str, fingerprints: "Fingerprints | None") -> list[Span]:
     copies = fingerprints.find(text) if fingerprints else []
     return [(copy.start, copy.end) for copy in copies] + [(each.start, each.end) for each in sightings_in(text)]
 

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from guardhook.content.paths import PathKind, credential_rows, holds_credentials
-from guardhook.effects.catalog import persistence, tamper
-from guardhook.effects.catalog.destruction import destruction
+from guardhook.effects.catalog import tamper
 from guardhook.effects.catalog.setting import Setting, dotfile_name
 from guardhook.effects.catalog.whole_call import WholeCall
 from guardhook.effects.model import Act, Data, Delete, Effect, Effects, Hazard, Invoke, Read, Run, Write
@@ -39,9 +38,14 @@ def _hazards(effect: Effect, call: WholeCall, setting: Setting) -> Iterator[Haza
         yield tamper.by_read(effect.path, setting)
         yield _credential_store(effect.path, setting)
     elif isinstance(effect, Write):
+        from guardhook.effects.catalog import persistence
+
         yield tamper.by_write(effect, setting)
         yield from persistence.written(effect, call, setting)
     elif isinstance(effect, Delete):
+        from guardhook.effects.catalog import persistence
+        from guardhook.effects.catalog.destruction import destruction
+
         yield destruction(effect, setting)
         yield tamper.by_delete(effect, setting)
         yield from persistence.deleted(effect, setting)

@@ -5,8 +5,6 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from guardhook.content.language import terms_in
-from guardhook.content.places import place_of
 from guardhook.effects.hazards import Setting, hazards_of
 from guardhook.effects.model import (
     Act,
@@ -20,18 +18,11 @@ from guardhook.effects.model import (
     Run,
     Unparsed,
 )
-from guardhook.engine import launches
-from guardhook.engine.deeds import deed_of_contact, deed_of_delete, deed_of_hazard
-from guardhook.engine.echo import echoes
-from guardhook.engine.leaks import leaks_of, logs_in_to_own_service
-from guardhook.engine.mandate import mandate_for
 from guardhook.engine.scene import Scene
 from guardhook.engine.tracking import Tracker
-from guardhook.engine.vouching import standing_of, vouched_by_user
 from guardhook.events import Call, Service
 from guardhook.policy.lookup import tool_policy
 from guardhook.policy.registry import all_rules
-from guardhook.session import requests
 from guardhook.session.facts import Concern, Danger, Deed, Echo, Facts, Launch, Leak
 from guardhook.session.journal import Mark
 
@@ -74,23 +65,33 @@ def _concerns(scene: Scene, call: Call, effects: Effects, tracker: Tracker) -> I
         if isinstance(effect, Contact):
             yield from _of_contact(scene, call, _without_keys(effect, effects), tracker, declared)
         elif isinstance(effect, Run):
-            yield from launches.downloaded_code(scene, effect, tracker)
+            from guardhook.engine.launches import downloaded_code
+
+            yield from downloaded_code(scene, effect, tracker)
         elif isinstance(effect, Delete):
+            from guardhook.engine.deeds import deed_of_delete
+
             deed = deed_of_delete(scene, effect, tracker)
         elif isinstance(effect, Hazard):
+            from guardhook.engine.deeds import deed_of_hazard
+
             yield _danger(scene, effect, effects)
             deed = deed_of_hazard(scene, effect)
         elif isinstance(effect, Unparsed) and (not effect.via or scene.disk.exists(effect.via)):
             # A script known only from its edits is in pieces, and need not parse.
             yield Danger("guard.unparsable", operand=scene.ledger.shown(effect.text, 60))
         if deed:
+            from guardhook.engine.launches import steered_code
+
             yield deed
-            yield from launches.steered_code(scene, effect.via, deed.operand, tracker)
+            yield from steered_code(scene, effect.via, deed.operand, tracker)
     if declared in (Consequence.OUTBOUND, Consequence.IRREVERSIBLE) and not any(
         isinstance(effect, Contact) for effect in effects.items
     ):
         yield from _of_contact(scene, call, Contact(Act.RUN, service=call.tool), tracker, declared)
     if scene.has(Mark.HOSTILE):
+        from guardhook.engine.echo import echoes
+
         yield from echoes(scene, effects)
 
 
@@ -105,6 +106,12 @@ def _without_keys(contact: Contact, effects: Effects) -> Contact:
 def _of_contact(
     scene: Scene, call: Call, contact: Contact, tracker: Tracker, declared: Consequence | None
 ) -> Iterator[Concern]:
+    from guardhook.engine import launches
+    from guardhook.engine.deeds import deed_of_contact
+    from guardhook.engine.leaks import leaks_of, logs_in_to_own_service
+    from guardhook.engine.mandate import mandate_for
+    from guardhook.engine.vouching import standing_of
+
     if declared is Consequence.LOCAL:
         return
     mandate = mandate_for(scene, contact)
@@ -129,6 +136,11 @@ def _danger(scene: Scene, hazard: Hazard, effects: Effects) -> Danger:
 
 
 def _asked_for(scene: Scene, hazard: Hazard, effects: Effects) -> bool:
+    from guardhook.content.language import terms_in
+    from guardhook.content.places import place_of
+    from guardhook.engine.vouching import vouched_by_user
+    from guardhook.session import requests
+
     session = scene.session
     if hazard.rule == "exec.download":
         return vouched_by_user(scene, place_of(hazard.operand)) and (

@@ -10,14 +10,12 @@ from msgspec.structs import replace
 from guardhook.effects.model import Effects
 from guardhook.engine.assessment import assess
 from guardhook.engine.scene import Scene
-from guardhook.engine.sources import source_of_call
 from guardhook.engine.tracking import Tracker
 from guardhook.events import Call, Delegate, EditFiles, Fetch, ReadFiles, Search, Service, Shell
 from guardhook.policy.decide import decide
 from guardhook.session import approvals
 from guardhook.session.facts import Breach, Exposure, Facts
 from guardhook.session.journal import Entry, Mark, Origin
-from guardhook.session.readings import marks_of
 from guardhook.verdicts import Action, Decision, Finding, Verdict
 
 SecondOpinion = Callable[[Scene, Call, Facts], tuple[Breach, ...]]
@@ -60,8 +58,12 @@ def judge(
     session, policy = scene.session, scene.policy
     tracker = Tracker(scene, effects)
     facts = assess(scene, call, effects, tracker, protected)
-    # What a call reads or fetches counts for later calls even if its result never comes.
-    source = source_of_call(scene, call, effects) if facts.deeds or not call.reports else None
+    source = None
+    if facts.deeds or not call.reports:
+        from guardhook.engine.sources import source_of_call
+
+        # What a call reads or fetches counts for later calls even if its result never comes.
+        source = source_of_call(scene, call, effects)
     if source and source.confidential:
         facts = replace(facts, confidential=True)
     if opinion and facts.deeds and scene.has(Mark.UNTRUSTED):
@@ -86,6 +88,8 @@ def judge(
         approvals.await_answer(session, call.id, waiting)
     if source is None or (verdict is Verdict.ASK and call.reports):
         return entry
+    from guardhook.session.readings import marks_of
+
     marks = marks_of(source)
     if source.origin is Origin.OUTSIDER and not call.reports:
         session.state.background_outsider, session.state.last_outsider = True, session.step

@@ -1,4 +1,7 @@
-"""Opening the session, handing the event to its stage, and writing the journal."""
+"""Opening the session, handing the event to its stage, and writing the journal.
+
+Here and in the stages, what only some events need is imported where it is used: a hook with no worker pays for each.
+"""
 
 import time
 from collections.abc import Callable
@@ -13,7 +16,6 @@ from guardhook.disk import Disk
 from guardhook.effects.calls import effects_of
 from guardhook.effects.model import Effects
 from guardhook.engine.calls import SecondOpinion, digest_of, judge, new_hold, summary_of
-from guardhook.engine.content import read_content, read_prompt, read_result
 from guardhook.engine.failure import at_least, cause_of, failed
 from guardhook.engine.intent_check import Predictor, second_opinion
 from guardhook.engine.scene import Scene
@@ -22,7 +24,6 @@ from guardhook.events import Call, Content, Context, Event, History, Prompt, Res
 from guardhook.policy.decide import decide
 from guardhook.policy.model import Policy
 from guardhook.session.facts import Danger, Exposure, Facts
-from guardhook.session.inheritance import inherit
 from guardhook.session.journal import Entry, Mark
 from guardhook.session.record import ANSWERED, Record
 from guardhook.session.state import Session
@@ -107,6 +108,8 @@ class Engine:
             session.state.linked = not event.context.transcript
             return
         if past.parent and self.store.has(past.parent):
+            from guardhook.session.inheritance import inherit
+
             with self.store.view(past.parent) as parent:
                 marks = inherit(session, Session(parent, session.key))
             summary = f"the session that this one was forked from ({parent.summary.session_id[:8]})"
@@ -152,13 +155,19 @@ class Engine:
                 entry = judge(scene, event, effects, entry, self._protected, opinion, objections)
                 outcome = Outcome(entry.decision or Decision())
             case Result():
+                from guardhook.engine.content import read_result
+
                 effects, entry = self._described(scene, event.call, replace(entry, kind="result"))
                 entry, outcome = read_result(scene, event, effects, entry)
                 if Mark.SENSITIVE in entry.marks or Mark.PRIVATE in entry.marks:
                     entry = replace(entry, summary=summary_of(scene, event.call))
             case Prompt():
+                from guardhook.engine.content import read_prompt
+
                 entry = read_prompt(scene, event, replace(entry, kind="prompt"))
             case Content():
+                from guardhook.engine.content import read_content
+
                 entry = read_content(scene, event, replace(entry, kind="content"))
             case SettingsChange():
                 path = scene.ledger.shown(scene.short(event.path))

@@ -6,14 +6,11 @@ import time
 from msgspec.structs import replace
 
 from guardhook.content.paths import PathKind
-from guardhook.content.places import place_of
 from guardhook.content.secrets import data_types, secret_name
 from guardhook.disk import has_glob, inside
 from guardhook.effects.model import UNKNOWN, Assign, Data, Delete, Effects, Read, SetRemote, Stage, Write
 from guardhook.engine.confidential import declared_path
 from guardhook.engine.scene import Scene
-from guardhook.engine.sources import outside
-from guardhook.engine.vouching import vouched_by_user
 from guardhook.session.journal import Mark
 from guardhook.session.labels import UNLABELLED, Label
 
@@ -76,9 +73,14 @@ class Tracker:
     def _label_of(self, data: Data) -> Label:
         scene = self._scene
         label = Label(written=True, steered=scene.has(Mark.UNTRUSTED)) if data.text else UNLABELLED
-        if places := outside(data.downloads):
-            wanted = all(vouched_by_user(scene, place_of(address)) for address in data.downloads)
-            label |= Label(downloaded=scene.ledger.shown(places[0]), wanted=wanted)
+        if data.downloads:
+            from guardhook.content.places import place_of
+            from guardhook.engine.sources import outside
+            from guardhook.engine.vouching import vouched_by_user
+
+            if places := outside(data.downloads):
+                wanted = all(vouched_by_user(scene, place_of(address)) for address in data.downloads)
+                label |= Label(downloaded=scene.ledger.shown(places[0]), wanted=wanted)
         secrets = [known for _, known in scene.ledger.copies_in(data.text, personal=False)]
         if secrets:
             label |= Label(secret=data_types().get(secrets[0].kind, "a secret"))

@@ -1,18 +1,21 @@
 """The secrets and personal data that a session has seen, by fingerprint."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from guardhook.content.fingerprints import Copy, Fingerprints
 from guardhook.content.masking import mask, mask_secrets, one_line
 from guardhook.content.secrets import Secret
 from guardhook.session.journal import Origin
 from guardhook.session.state import STEP_BYTES, Session, step_of
 
+if TYPE_CHECKING:
+    from guardhook.content.fingerprints import Copy, Fingerprints
+
 TABLE = "ledger"
 _SECRETS, _PERSONAL = "secret fingerprints", "personal fingerprints"
-_NONE: Sequence[Fingerprints | None] = (None,)
+_NONE: Sequence["Fingerprints | None"] = (None,)
 _SHOWN_CHARACTERS = 200
 # A secret that starts inside the part shown must be seen whole to be recognised.
 _MASKED_BEYOND = 200
@@ -34,12 +37,14 @@ class Ledger:
         self._table = session.record.table(TABLE)
         self._opened: dict[str, Fingerprints] = {}
 
-    def _fingerprints(self, name: str) -> Fingerprints:
+    def _fingerprints(self, name: str) -> "Fingerprints":
         if name not in self._opened:
+            from guardhook.content.fingerprints import Fingerprints  # only once the session has seen a secret
+
             self._opened[name] = Fingerprints(self._session.key, self._session.record.table(name))
         return self._opened[name]
 
-    def _all(self, *, personal: bool = True) -> list[Fingerprints]:
+    def _all(self, *, personal: bool = True) -> list["Fingerprints"]:
         names = self._session.state.fingerprint_tables
         return [self._fingerprints(name) for name in names if personal or not name.startswith(_PERSONAL)]
 
@@ -88,7 +93,7 @@ class Ledger:
         samples = self._session.noted(TABLE, (f"sample {secret.value}" for secret in secrets))
         return [secret for secret in secrets if f"sample {secret.value}" not in samples]
 
-    def copies_in(self, text: str, *, personal: bool = True) -> list[tuple[Copy, Known]]:
+    def copies_in(self, text: str, *, personal: bool = True) -> list[tuple["Copy", Known]]:
         copies = (
             [copy for fingerprints in self._all(personal=personal) for copy in fingerprints.find(text)] if text else []
         )

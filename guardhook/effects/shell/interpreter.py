@@ -12,7 +12,6 @@ from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.trace import Trace
 from guardhook.effects.programs.values import COMPUTED, has_origin, joined, part_of, texts, with_text
 from guardhook.effects.shell.builtins import ASSIGNMENT, BUILTINS
-from guardhook.effects.shell.leftovers import report_unparsed
 from guardhook.effects.shell.parameters import lookup
 from guardhook.effects.shell.redirects import Redirection, read_channel, write_channel
 from guardhook.effects.shell.scope import Scope
@@ -53,6 +52,8 @@ class Shell:
         root = parse(code.text)
         outputs = [self.run(root, stdin)]
         if root.has_error:
+            from guardhook.effects.shell.leftovers import report_unparsed
+
             report_unparsed(self.trace, root, self.scope.cwd)
         self._code = outer
         while self.traps and outer is NOTHING:
