@@ -1,6 +1,5 @@
 """Tells a person's words from what a client submits in their place, and finds the files that they attach."""
 
-
 from guardhook.events import Context, Prompt
 from guardhook.patterns import lazy_pattern
 

@@ -1,6 +1,5 @@
 """A program with no row is local, unless its arguments show otherwise."""
 
-
 from guardhook.effects.model import UNKNOWN, Act, Contact, Data
 from guardhook.effects.programs.addresses import is_loopback
 from guardhook.effects.programs.call import Call
@@ -10,7 +9,9 @@ from guardhook.patterns import lazy_pattern
 _URL = lazy_pattern(r"(?:--?[\w-]+=)?((?:https?|wss?|s?ftps?|tcp)://\S+)$")
 _FILE = lazy_pattern(r"(?:--?[\w-]+=|\w*=?@)?((?!-)[\w.~/*?+\ufffc-]{1,300})$")
 _SENDING = lazy_pattern(r"-{0,2}(?:upload|post|put|send|push|submit|publish|attach|exfil)\b|--(?:data|body|form)\b")
-_KEY_OPTION = lazy_pattern(r"-i$|--?[\w-]*(?:key|identity|cert|config|credentials?|env|token|auth|password)[\w-]*(?:=|$)")
+_KEY_OPTION = lazy_pattern(
+    r"-i$|--?[\w-]*(?:key|identity|cert|config|credentials?|env|token|auth|password)[\w-]*(?:=|$)"
+)
 _FETCHERS = frozenset({"curl", "wget"})
 _SHELLS = frozenset({"sh", "bash", "zsh"})
 

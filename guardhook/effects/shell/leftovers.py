@@ -1,6 +1,5 @@
 """Decides whether the part of a command that did not parse could matter."""
 
-
 from tree_sitter import Node
 
 from guardhook.effects.model import Contact, Data, Delete, Effect, Hazard, Invoke, Read, Run, Unparsed, Write
