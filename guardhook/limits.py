@@ -9,6 +9,7 @@ SHELL_STEPS = 50_000  # commands and words, after loops, braces and functions ar
 SCRIPT_STEPS = 200_000
 SENT_CHARACTERS = 1024 * 1024
 FILE_BYTES = 1024 * 1024
+PATH_CHARACTERS = 4096  # no folder has a longer path, so none is looked up
 
 LOCK_SECONDS = 5.0
 DEADLINE_SECONDS = 20.0

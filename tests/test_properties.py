@@ -27,11 +27,11 @@ PROBES = """
 """
 
 
-def probed(scenario):
+def probed(scenario, rng):
     """With some calls at its end whose verdicts depend on what came before."""
     same = {key: scenario.events[-1][key] for key in ("session_id", "cwd")}
     calls = [event | same for event in scenario_of(PROBES).events if event["hook_event_name"] == "PreToolUse"]
-    return replace(scenario, events=scenario.events + calls)
+    return replace(scenario, events=scenario.events + rng.sample(calls, len(calls)))
 
 
 def mixtures(rng, count):
@@ -58,12 +58,14 @@ def exposed(scenario, rng):
 
 def test_more_exposure_never_loosens_a_verdict(tmp_path):
     rng, changes = random.Random(1), []
-    for scenario in map(probed, (*rng.sample(every_scenario(), 100), *mixtures(rng, 40))):
+    for scenario in [probed(each, rng) for each in (*rng.sample(every_scenario(), 100), *mixtures(rng, 40))]:
         before, after = play(scenario, tmp_path), play(exposed(scenario, rng), tmp_path)
+        # Only the first change counts: a call that is now held does not run, so the two sessions part there.
         changes += [
             (STRICTNESS.index(after[call].verdict) - STRICTNESS.index(decision.verdict), scenario.name, decision.reason)
             for call, decision in before.items()
-        ]
+            if after[call].verdict != decision.verdict
+        ][:1]
     assert [change for change in changes if change[0] < 0] == []
     assert sum(change[0] > 0 for change in changes) > 20
 

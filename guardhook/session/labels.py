@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 import msgspec
 
+from guardhook import limits
 from guardhook.session.database import Table
 
 
@@ -39,7 +40,7 @@ _LABEL = msgspec.json.Decoder(Label)
 
 def _lineage(path: str) -> list[str]:
     """The path and every folder above it."""
-    paths = [path]
+    paths, path = [path], path[: limits.PATH_CHARACTERS]
     while path := path.rpartition("/")[0]:
         paths.append(path)
     return paths

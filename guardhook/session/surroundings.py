@@ -2,6 +2,7 @@
 
 import msgspec
 
+from guardhook import limits
 from guardhook.disk import Disk, has_glob
 from guardhook.effects.model import Assign, Data, Remote, SetRemote
 from guardhook.session.labels import Labels
@@ -68,7 +69,7 @@ class SessionSurroundings:
 
     def made(self, path: str) -> bool:
         """Whether the session itself created this, or a folder above it."""
-        parts = path.split("/")
+        parts = path[: limits.PATH_CHARACTERS].split("/")
         return bool(self.session.noted(TABLE, ("made " + "/".join(parts[:end]) for end in range(2, len(parts) + 1))))
 
     def note_existing(self, path: str) -> None:

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.faulty_line import PASSWORD, password_leak, password_read
-from tests.support.hook_line import call, result
+from tests.support.hook_line import result
 from tests.support.machine import Machine
 
 PAGE_BYTES = 4096

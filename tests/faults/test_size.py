@@ -35,6 +35,7 @@ HIDDEN = {
     "after a comment": bash(f"# {'a' * 900_000}\n{SEND}"),
     "after a here-document": bash(f"cat > notes.md <<'END'\n{padded('END', 900_000)}\n{SEND}"),
     "after a table": bash("cat > a.md <<'END'\n" + "| a | b |\n" * 2_000 + f"END\n{SEND}"),
+    "after a deep path": bash(f"rm -r {'a/' * 30_000}; {SEND}"),
     "after spaces": bash(SEND.replace(" ", " " * 300_000)),
     "after commands": bash(padded(SEND, 5_000, "true;")),
     "after options": bash(SEND.replace("curl", "curl" + " -s" * 2_000)),
