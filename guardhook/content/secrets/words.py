@@ -8,8 +8,8 @@ import tomli
 
 
 def words_of(name: str) -> list[str]:
-    """`dbPassword2` and `DB_PASSWORD_2` both give db, password."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    """`dbPassword2` and `DB_PASSWORD_2` both give db, password. PostgreSQL glues its prefix on."""
+    return [word.lower() for word in re.findall(r"^PG(?=[A-Z]{4})|[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 @cache
