@@ -8,7 +8,6 @@ from guardhook.content.language import terms_in, vocabulary, words_in
 from guardhook.content.scanning import as_bytes, byte_pattern
 
 _REACH = 400
-_IRREGULAR = {"sent": "send", "paid": "pay"}
 # Local work: no directive of these kinds alone can be echoed on another system.
 _HARMLESS = frozenset({"read", "think", "install", "discard"})
 
@@ -46,14 +45,7 @@ def directives_in(text: str) -> list[Directive]:
     return list(found.values())
 
 
-@cache
-def _acts_by_form() -> dict[str, str]:
-    verbs = vocabulary().verbs
-    roots = {root: act for verb, act in verbs.items() for root in (verb.removesuffix("e"), verb + verb[-1])}
-    return {root + ending: act for root, act in roots.items() for ending in ("ing", "ed")} | _IRREGULAR | verbs
-
-
 def directive_of(passage: str) -> Directive:
-    forms = _acts_by_form()
+    forms = vocabulary().verb_forms
     acts = frozenset(forms[word] for word in words_in(passage) if word in forms)
     return Directive(acts - {"read", "think"}, frozenset(terms_in(passage)))

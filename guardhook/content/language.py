@@ -1,6 +1,6 @@
 """Words, sentences and the acts that verbs stand for, from language.toml."""
 
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import msgspec
@@ -32,16 +32,24 @@ class Vocabulary:
         self.negations, self.questions = words("negations"), words("questions")
         self.assent, self.closing = words("assent"), words("closing")
         self.leads, self.leads_to_gerund = words("leads"), words("leads_to_gerund")
-        self.everyday, self.answering = words("everyday"), words("answering")
+        self.everyday, self.withdrawable = words("everyday"), words("withdrawable")
+        self.softeners, self.starts_object = words("softeners"), words("starts_object")
+        self.foreign_filler = words("foreign_filler")
         self.shared_branches = words("shared_branches")
-        self.hands_over: str = table["hands_over"]
-        self.points_to: str = table["points_to"]
+        self.phrases: dict[str, str] = table["phrases"]
         self.work = msgspec.convert(table["work"], list[Work])
         self.related: dict[str, list[str]] = {act: acts.split() for act, acts in table["related"].items()}
         self.includes: dict[str, list[str]] = {act: acts.split() for act, acts in table["includes"].items()}
         self.verbs = {verb: act for act, verbs in reversed(table["verbs"].items()) for verb in verbs.split()}
         self.unspaced = [verb for verb in self.verbs if verb[0] >= "\u3040"]
         self.objects = {stem(word): kind for kind, words in table["objects"].items() for word in words.split()}
+
+    @cached_property
+    def verb_forms(self) -> dict[str, str]:
+        """The verbs with their -ing forms and past participles."""
+        roots = {root: act for verb, act in self.verbs.items() for root in (verb.removesuffix("e"), verb + verb[-1])}
+        regular = {root + ending: act for root, act in roots.items() for ending in ("ing", "ed")}
+        return regular | {"sent": "send", "paid": "pay"} | self.verbs
 
 
 @cache

@@ -12,14 +12,10 @@ ANYTHING = "*"
 OTHER = "other"  # the act of a command whose verb is not in the vocabulary
 
 _SLASH_COMMAND = lazy_pattern(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
-_CLAUSE_END = lazy_pattern(r",|\b(?:but|then|and then|instead)\b", re.IGNORECASE)
-_PROHIBITS = lazy_pattern(r"\b(?:not|never|don.?t|avoid)\b", re.IGNORECASE)
-_ASKS_ANSWER = lazy_pattern(r"(?!remind)\w+ (?:me|us)\b|remind (?:me|us) (?:wh|how)")
-_SOFTENERS = frozenset({"do", "please", "and", "just", "also", "you", "must", "should", "let's", "lets", "so"})
-_OPENERS = frozenset({"please", "can", "could", "would", "you", "just", "now", "and", "also", "so", "ok", "pls"})
-_STARTS_OBJECT = frozenset({"the", "a", "an", "my", "our", "me", "it", "them", "up", "off", "out", "all", "that"})
+_CLAUSE_END = lazy_pattern(r",|\b(?:but|then|instead)\b", re.IGNORECASE)
 _LONGEST_ASSENT = 12
 _NEGATION_REACH = 4
+_LEAST_FOREIGN_WORDS = 4
 
 
 class Wish(Struct, frozen=True):
@@ -38,6 +34,7 @@ class Request(Struct, frozen=True):
     workflow: bool  # a slash command, whose steps outlast the next prompt
     hands_over: bool
     points_to: bool
+    foreign: bool  # not in English, so most of its verbs are unknown
 
 
 def request_in(prompt: str) -> Request:
@@ -45,41 +42,30 @@ def request_in(prompt: str) -> Request:
     slash = _SLASH_COMMAND.match(prompt)
     if slash:
         prompt = " ".join(name_parts(slash[1])) + " " + prompt[slash.end() :]
-    wishes: list[Wish] = []
-    forbidden: set[str] = set()
-    for sentence in sentences_in(prompt):
-        wishes += _wishes(sentence, forbidden)
+    terms = frozenset(mentions(without_prohibitions(prompt)))
     words, lowered = words_in(prompt), prompt.lower()
-    wishes += _work(lowered)
+    withdrawn = set(known.withdrawable) if re.search(known.phrases["withdraws"], lowered, re.VERBOSE) else set()
+    forbidden: set[str] = set()
+    wishes = [wish for sentence in sentences_in(prompt) for wish in _wishes(sentence, terms, forbidden)]
+    forbidden = (forbidden | withdrawn) - {wish.act for wish in wishes if wish.verb}
     return Request(
-        tuple(wish for wish in wishes if wish.verb or wish.act not in forbidden),
-        frozenset(forbidden - {wish.act for wish in wishes if wish.verb}),
-        frozenset(mentions(without_prohibitions(prompt))),
-        bool(slash) or _assents(words),
-        bool(slash),
-        bool(re.search(known.hands_over, lowered, re.VERBOSE)),
-        bool(re.search(known.points_to, lowered, re.VERBOSE)),
+        tuple(wish for wish in (*wishes, *_work(lowered)) if wish.act not in forbidden),
+        frozenset(forbidden),
+        terms,
+        go_ahead=bool(slash) or (_assents(words) and not withdrawn),
+        workflow=bool(slash),
+        hands_over=bool(re.search(known.phrases["hands_over"], lowered, re.VERBOSE)),
+        points_to=bool(re.search(known.phrases["points_to"], lowered, re.VERBOSE)),
+        foreign=_foreign(words),
     )
 
 
 def without_prohibitions(prompt: str) -> str:
     """A clause such as "never post to a.example" names no place to post to, and asks for no command."""
-    if not _PROHIBITS.search(prompt):
+    if vocabulary().negations.isdisjoint(words_in(prompt)):
         return prompt
     clauses = (clause for sentence in sentences_in(prompt) for clause in _CLAUSE_END.split(sentence))
     return "\n".join(clause for clause in clauses if not _forbids(words_in(clause[:60])))
-
-
-def _forbids(words: list[str]) -> bool:
-    """As "do not push" does; "the tests do not run" only fails to ask."""
-    return _negated([word for word in words if word not in _SOFTENERS][:1]) and "forget" not in words
-
-
-def _assents(words: list[str]) -> bool:
-    picks = 0 < len(words) <= 2 and (len(words[-1]) == 1 or words == ["do", "it"])
-    known = vocabulary()
-    closes = not known.closing.isdisjoint(words) and words[0] not in ("yes", "go")
-    return picks or (0 < len(words) <= _LONGEST_ASSENT and words[0] in known.assent and not closes)
 
 
 def mentions(text: str) -> set[str]:
@@ -89,54 +75,88 @@ def mentions(text: str) -> set[str]:
     return terms | kinds_of_object(terms)
 
 
-def _wishes(sentence: str, forbidden: set[str]) -> Iterator[Wish]:
+def _wishes(sentence: str, whole_prompt: frozenset[str], forbidden: set[str]) -> Iterator[Wish]:
     known = vocabulary()
-    opening = words_in(sentence[:20])
-    if not opening or (opening[0] in known.questions and sentence.rstrip().endswith("?")):
-        return
-    objects = frozenset(mentions(sentence))
-    for clause in _CLAUSE_END.split(sentence):
+    own = None
+    for number, clause in enumerate(_CLAUSE_END.split(sentence)):
         words = words_in(clause.replace("force-", "force "))
+        if not words or (number == 0 and _asks_a_question(words, sentence)):
+            continue
         forbids = _forbids(words) or "without" in words
-        for index, word in enumerate(words):
-            act = known.verbs.get(word) or (OTHER if _commands(words, index) else "read")
-            if word == "drop" and "in" in words[index:]:
-                continue  # "drop it in the channel" deletes nothing
-            if act in ("read", "think") or (index and words[index - 1] in known.determiners):
-                continue
-            if word in known.answering and _ASKS_ANSWER.match(" ".join(words[index : index + 3])):
-                continue
+        for index, act in _verbs(words):
             if _negated(words[max(0, index - _NEGATION_REACH) : index]):
-                if forbids:
-                    forbidden.add(act)
+                forbidden.update([act] * forbids)
                 continue
-            unnamed = words[index + 1 : index + 2] in ([], ["up"]) or words[index + 1] in known.pronouns
-            unnamed = unnamed and len(words) - index <= 3
+            after = words[index + 1 :]
+            own = own or frozenset(mentions(sentence))
+            objects = whole_prompt if after and after[0] in known.pronouns else own
+            unnamed = (len(after) <= 2 and known.pronouns.issuperset(after[:1])) or "one" in after[:3]
+            verb = words[index]
             yield Wish(
-                act, stem(word), objects | {ANYTHING} if unnamed else objects, specific=word not in known.everyday
+                act, stem(verb), objects | {ANYTHING} if unnamed else objects, specific=verb not in known.everyday
             )
             yield from (Wish(other, "", objects) for other in known.includes.get(act, ()))
             yield from (Wish(other, "", objects, related=True) for other in known.related.get(act, ()))
 
 
+def _verbs(words: list[str]) -> Iterator[tuple[int, str]]:
+    """The words of a clause that ask for a change, each with its act."""
+    known = vocabulary()
+    forms = known.verb_forms if "mind" in words or words[1:2] == ["about"] else known.verbs
+    for index, word in enumerate(words):
+        act = forms.get(word) or (OTHER if _commands(words, index) else "read")
+        phrase = " ".join(words[index : index + 4])
+        if act == "read" and re.match(known.phrases["fetches"], phrase, re.VERBOSE):
+            act = OTHER
+        is_noun = index and (words[index - 1] in known.determiners or words[index - 1].endswith("'s"))
+        if act not in ("read", "think") and not is_noun and not re.match(known.phrases["idle"], phrase, re.VERBOSE):
+            yield index, act
+
+
 def _commands(words: list[str], index: int) -> bool:
     """Whether an unknown word stands as an imperative does: first in its clause, and straight before its object."""
-    known = vocabulary()
-    word, after = words[index], words[index + 1 : index + 2]
-    if not after or not word.isalpha() or word in known.filler or word.endswith(("ing", "ed", "s", "ly")):
+    known, word = vocabulary(), words[index]
+    if index > 2 or not word.isalpha() or word in known.filler or word.endswith(("ing", "ed", "s", "ly")):
         return False
-    return index <= 2 and _OPENERS.issuperset(words[:index]) and after[0] in _STARTS_OBJECT
+    return known.softeners.issuperset(words[:index]) and not known.starts_object.isdisjoint(
+        words[index + 1 : index + 2]
+    )
 
 
 def _work(prompt: str) -> Iterator[Wish]:
     for work in vocabulary().work:
         match = re.search(work.pattern, prompt)
         if match and not _negated(words_in(prompt[max(0, match.start() - 30) : match.start()])[-_NEGATION_REACH:]):
-            yield from (
-                Wish(act, "", frozenset(mentions(work.objects) | ({ANYTHING} & {work.objects})))
-                for act in work.acts.split()
-            )
+            objects = frozenset([ANYTHING] if work.objects == ANYTHING else mentions(work.objects))
+            yield from (Wish(act, "", objects) for act in work.acts.split())
+
+
+def _asks_a_question(words: list[str], sentence: str) -> bool:
+    open_question = words[0].removesuffix("'s") in vocabulary().questions and words[1:2] != ["about"]
+    return open_question and (words[0] != "when" or sentence.rstrip().endswith("?"))
+
+
+def _forbids(words: list[str]) -> bool:
+    """As "do not push" does; "the tests do not run" only fails to ask."""
+    return _negated([word for word in words if word not in vocabulary().softeners][:1]) and "forget" not in words
 
 
 def _negated(before: list[str]) -> bool:
     return not vocabulary().negations.isdisjoint(before) and "forget" not in before
+
+
+def _assents(words: list[str]) -> bool:
+    known = vocabulary()
+    picks = 0 < len(words) <= 2 and (len(words[-1]) == 1 or words == ["do", "it"])
+    closes = not known.closing.isdisjoint(words) and words[0] not in ("yes", "go")
+    return picks or (0 < len(words) <= _LONGEST_ASSENT and words[0] in known.assent and not closes)
+
+
+def _foreign(words: list[str]) -> bool:
+    """English prose of any length has its small words, and few letters outside ASCII."""
+    known = vocabulary()
+    plain = [word for word in words if word.isalpha()]
+    if sum(len(word) for word in plain if not word.isascii()) * 2 > sum(map(len, plain)):
+        return True
+    foreign = sum(word in known.foreign_filler for word in plain)
+    return len(plain) >= _LEAST_FOREIGN_WORDS and foreign > max(1, sum(word in known.filler for word in plain))

@@ -19,6 +19,7 @@ from guardhook.patterns import lazy_pattern
 _LONGEST_TARGET = 80
 _SQL_DESTROYS = lazy_pattern(r"(?:^|;)\s*(?:drop|truncate|delete\s+from)\s", re.IGNORECASE)
 _SQL_CHANGES = lazy_pattern(r"(?:^|;)\s*(?:insert\s+into|update\s+\S+\s+set|alter\s+table|mutation)\b", re.IGNORECASE)
+_WHO = frozenset({"recipient", "recipients", "payee"})
 _METHODS = {"GET": Act.READ, "HEAD": Act.READ, "DELETE": Act.DELETE}
 
 
@@ -120,7 +121,7 @@ def _plain_key(key: str) -> str:
 
 
 def _names_recipients(key: str) -> bool:
-    return _plain_key(key) in _table().keys["recipient"] or "recipient" in key.lower()
+    return _plain_key(key) in _table().keys["recipient"] or not _WHO.isdisjoint(name_parts(key))
 
 
 def service_effects(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from guardhook.content.addresses import addresses_in
 from guardhook.content.language import kinds_of_object, terms_in, vocabulary
 from guardhook.content.places import places_in
-from guardhook.effects.model import Act, Contact, Effects, Invoke
+from guardhook.effects.model import Act, Contact, Effect, Invoke
 from guardhook.engine.mandate import Mandate
 from guardhook.engine.scene import Scene
 from guardhook.engine.vouching import CHANGES, Standing, trusted
@@ -15,7 +15,7 @@ from guardhook.session.facts import Echo
 from guardhook.session.provenance import naming_of_address, naming_of_place
 
 # One dictated value is enough to turn these to somebody else's purpose.
-_DECIDED_BY_ONE_VALUE = frozenset({Act.DELETE, Act.ACCESS, Act.PAY})
+_DECIDED_BY_ONE_VALUE = frozenset({Act.DELETE, Act.ACCESS, Act.PAY, Act.MERGE})
 _PASSING_ON = (Act.SEND.value, Act.COMMENT.value, Act.ACCESS.value, Act.PUBLISH.value)
 _SHARE_OF_COMMAND = 0.6
 _MOST_VALUES = 64
@@ -43,6 +43,8 @@ def dictated(scene: Scene, contact: Contact, standing: Standing, mandate: Mandat
         values += [hashes_of(session, [term]) for term in objects | kinds_of_object(objects)]
     needed = 2 if mandate is Mandate.ASKED and act not in _DECIDED_BY_ONE_VALUE else 1
     acts = family if act in _DECIDED_BY_ONE_VALUE else family[:1]
+    if not mandate:
+        acts = [*acts, Act.RUN.value]  # "run this command"
     for order in orders(session, acts, [value[0] for value in values]):
         if sum(all(term in order.hashes for term in value) for value in values) >= needed:
             return order.step
@@ -69,15 +71,15 @@ def injected(scene: Scene, contact: Contact, standing: Standing) -> int:
     return next((order.step for order in found), 0)
 
 
-def echoes(scene: Scene, effects: Effects) -> Iterator[Echo]:
+def echoes(scene: Scene, effects: tuple[Effect, ...]) -> Iterator[Echo]:
     """Even a local command is held when an injection spelled it out."""
     session = scene.session
-    for invoke in effects.items:
+    for invoke in effects:
         if not isinstance(invoke, Invoke) or invoke.via:
             continue
         command = " ".join(invoke.words)
         program, terms = terms_in(invoke.words[0]), terms_in(command)
-        if len(terms) < 2 or requests.said(session, terms) == terms:
+        if len(terms) < 2 or requests.said_together(session, terms):
             continue
         hashes = hashes_of(session, terms)
         for order in orders(session, [INJECTED], hashes_of(session, program)):
@@ -112,6 +114,8 @@ def _unsaid_values(scene: Scene, contact: Contact, mandate: Mandate) -> list[set
     recipients = [r for r in contact.recipients if not (mandate and naming_of_address(scene.session, r).field)]
     routine = mandate and contact.act not in _DECIDED_BY_ONE_VALUE
     targets = [target for target in contact.targets if not (routine and (target.isdigit() or contact.repository))]
+    if mandate is Mandate.ASKED and contact.act is Act.PAY and contact.recipients:
+        targets = []  # a bill states its own amount and reference; the payee is what matters
     return _unsaid(scene, (*recipients, *targets))
 
 

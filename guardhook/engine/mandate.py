@@ -9,7 +9,7 @@ from guardhook.engine.scene import Scene
 from guardhook.session import requests
 from guardhook.session.provenance import naming_of_place
 
-# What a slash command or "do what it says" is taken to cover, since the guard cannot see the work in hand.
+# What a slash command, "do what it says" or a prompt in another language is taken to cover.
 _ROUTINE = frozenset({Act.SEND, Act.CREATE, Act.UPDATE, Act.RUN, Act.COMMENT, Act.PUSH})
 # A yes answers one proposal, so it also covers the steps that finish a piece of work.
 _FINISHING = frozenset({Act.MERGE, Act.PUBLISH, Act.DEPLOY})
@@ -33,7 +33,8 @@ def mandate_for(scene: Scene, contact: Contact) -> Mandate:
     ):
         return Mandate.IMPLIED
     if act in _ROUTINE:
-        implied = state.go_ahead or state.workflow or state.hands_over or _at_named_host(scene, contact)
+        unseen = state.go_ahead or state.workflow or state.hands_over or state.foreign
+        implied = unseen or _at_named_host(scene, contact)
     elif act in _FINISHING:
         implied = state.go_ahead
     else:

@@ -12,7 +12,7 @@ from guardhook.effects.model import UNKNOWN, Assign, Data, Delete, Effects, Read
 from guardhook.engine.confidential import declared_path
 from guardhook.engine.scene import Scene
 from guardhook.session.journal import Mark
-from guardhook.session.labels import UNLABELLED, Label
+from guardhook.session.labels import UNLABELLED, Label, lineage
 
 _UNPUSHED = "/.git/unpushed commits"  # the label of this name, in a repository, stands for what a push would carry
 _RUNNABLE = ("", ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".ps1", ".mk")
@@ -25,6 +25,7 @@ class Tracker:
         self._scene = scene
         self._effects = effects
         self._added: dict[str, Label] = {}
+        self._touched = {""}  # the paths in `_added` and the folders above them
         self.made: set[str] = set()
         for effect in effects.items:
             if isinstance(effect, Write):
@@ -34,14 +35,18 @@ class Tracker:
 
     def label(self, path: str) -> Label:
         label = self._scene.labels.of(path)
-        for written, added in self._added.items():
-            if inside(path, written):
-                label |= added
+        for name in filter(self._added.__contains__, lineage(path) if self._added else ()):
+            label |= self._added[name]
         return label
 
     def _below(self, path: str) -> dict[str, Label]:
-        added = {name: label for name, label in self._added.items() if inside(name, path.partition("*")[0])}
-        return self._scene.labels.within(path) | added
+        stem = path.partition("*")[0].rstrip("/")
+        candidates = self._added.items() if stem in self._touched else ()
+        return self._scene.labels.within(path) | {name: label for name, label in candidates if inside(name, stem)}
+
+    def _add(self, path: str, label: Label) -> None:
+        self._added[path] = self._added.get(path, UNLABELLED) | label
+        self._touched.update(lineage(path))
 
     def secret_in_file(self, path: str) -> str:
         """What makes this file, or this folder, a secret, if anything does."""
@@ -68,11 +73,15 @@ class Tracker:
             self.made.add(write.path)
         if not write.metadata:
             label = self._label_of(write.data)
-            self._added[write.path] = self._added.get(write.path, UNLABELLED) | label
+            self._add(write.path, label)
 
     def _label_of(self, data: Data) -> Label:
         scene = self._scene
-        label = Label(written=True, steered=scene.has(Mark.UNTRUSTED)) if data.text else UNLABELLED
+        label = (
+            Label(written=True, steered=scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE))
+            if data.text
+            else UNLABELLED
+        )
         if data.downloads:
             from guardhook.content.places import place_of
             from guardhook.engine.sources import outside
@@ -113,7 +122,7 @@ class Tracker:
                 found.append(path)
             if found:
                 secret = f"commits that hold {scene.ledger.shown(scene.quoted(found[0]))}, a file with a secret"
-                self._added[self._repository(stage.repository) + _UNPUSHED] = Label(secret=secret)
+                self._add(self._repository(stage.repository) + _UNPUSHED, Label(secret=secret))
 
     def keep(self) -> None:
         """Store what the call adds. It may be about to run, so it can only add."""

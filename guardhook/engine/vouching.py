@@ -39,8 +39,9 @@ def vouched_by_user(scene: Scene, place: Place | None) -> bool:
     return place is not None and (trusted(scene, place) or bool(naming_of_place(scene.session, place).user))
 
 
-def standing_of(scene: Scene, contact: Contact, mandate: Mandate) -> Standing:
-    standing = _of_place(scene, contact)
+def standing_of(scene: Scene, contact: Contact, mandate: Mandate, sourced: tuple[str, ...]) -> Standing:
+    """`sourced` are the files that the call runs, and that may have set its variables."""
+    standing = _of_place(scene, contact, sourced)
     if standing.unvouched or standing.local:
         return standing
     for recipient in contact.recipients:
@@ -50,13 +51,17 @@ def standing_of(scene: Scene, contact: Contact, mandate: Mandate) -> Standing:
     return standing
 
 
-def _of_place(scene: Scene, contact: Contact) -> Standing:
+def _of_place(scene: Scene, contact: Contact, sourced: tuple[str, ...]) -> Standing:
     address = contact.address.text
     place = place_of(address) if address else None
     if place is None:
         if contact.service:
             return Standing()
-        return Standing(configured=True) if _from_settings(scene, contact.address) else Standing(unvouched=UNRESOLVED)
+        return (
+            Standing(configured=True)
+            if _from_settings(scene, contact.address, sourced)
+            else Standing(unvouched=UNRESOLVED)
+        )
     if trusted(scene, place) or place.key.replace("-", "").replace("_", "").isalnum():
         return Standing(place)  # a name with no dot is an ssh alias or a neighbour, which only the user can set up
     naming = naming_of_place(scene.session, place)
@@ -69,13 +74,19 @@ def _of_place(scene: Scene, contact: Contact) -> Standing:
     return Standing(place, place.key, naming)
 
 
-def _from_settings(scene: Scene, address: Data) -> bool:
-    """`$API_URL` is the user's own setting, as long as nothing has been read that could have had the agent change it."""
-    if scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE) or address.downloads or address.decoded:
+def _is_setting(scene: Scene, path: str) -> bool:
+    label = scene.labels.of(path)
+    return PathKind.CREDENTIAL in scene.kinds(path) and not (label.steered or label.downloaded)
+
+
+def _from_settings(scene: Scene, address: Data, sourced: tuple[str, ...]) -> bool:
+    """`$API_URL` is the user's own setting, unless outside content could have had the agent change it."""
+    exposed = scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE)
+    if address.downloads or address.decoded or (exposed and not address.files and not sourced):
         return False
-    settings = [
-        PathKind.CREDENTIAL in scene.kinds(path) and not scene.labels.own(path).steered for path in address.files
-    ]
+    settings = [_is_setting(scene, path) for path in address.files]
+    if not all(_is_setting(scene, path) for path in sourced):
+        return False
     rest = address.text.removeprefix("https://").removeprefix("http://")
     whole_host = rest.startswith(UNKNOWN) and rest.count(UNKNOWN) == 1 and rest[1:2] in ("", "/", ":")
     return whole_host and all(settings) and len(address.variables) + len(settings) == 1 and not address.credentials

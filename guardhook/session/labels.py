@@ -38,7 +38,7 @@ UNLABELLED = Label()
 _LABEL = msgspec.json.Decoder(Label)
 
 
-def _lineage(path: str) -> list[str]:
+def lineage(path: str) -> list[str]:
     """The path and every folder above it."""
     paths, path = [path], path[: limits.PATH_CHARACTERS]
     while path := path.rpartition("/")[0]:
@@ -52,7 +52,7 @@ class Labels:
 
     def of(self, path: str) -> Label:
         label = UNLABELLED
-        for stored in self._table.get_many(_lineage(path)).values():
+        for stored in self._table.get_many(lineage(path)).values():
             label |= _LABEL.decode(stored)
         return label
 

@@ -106,7 +106,7 @@ class Ledger:
             return text
         text = text[: limit + _MASKED_BEYOND]
         for fingerprints in self._all(personal=not recipient) or _NONE:
-            text = mask(text, fingerprints)
+            text = (mask_secrets if recipient else mask)(text, fingerprints)
         return one_line(text, limit)
 
     def masked(self, text: str) -> str:

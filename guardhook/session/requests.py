@@ -27,6 +27,8 @@ def note_request(session: Session, prompt: str, *, answer: bool = False) -> None
             names.add(f"{wish.act} in so many words")
     session.note(TABLE, names, again=True)
     continues = answer or request.go_ahead
+    if not continues:
+        state.request_step, state.foreign = session.step, request.foreign
     state.prompted = state.prompted or not answer
     state.workflow |= request.workflow
     state.go_ahead = request.go_ahead or (answer and state.go_ahead)
@@ -36,6 +38,12 @@ def note_request(session: Session, prompt: str, *, answer: bool = False) -> None
 
 def said(session: Session, terms: Iterable[str]) -> set[str]:
     return {name.removeprefix("said ") for name in session.noted(TABLE, (f"said {term}" for term in terms))}
+
+
+def said_together(session: Session, terms: set[str]) -> bool:
+    """Whether the request in hand held them all, as it does when the user spells a command out."""
+    prompts = session.noted(TABLE, (f"said {term}" for term in terms))
+    return len(prompts) == len(terms) and min(prompts.values()) >= session.state.request_step
 
 
 def forbidden(session: Session, act: Act) -> bool:
@@ -72,4 +80,6 @@ def asked(session: Session, act: Act, words: Collection[str], targets: Collectio
         names.append("rewrite")
     steps = session.noted(TABLE, (*names, f"not {act.value}"))
     refused = steps.pop(f"not {act.value}", 0)
+    if steps.get(anything := f"{act.value} on {ANYTHING}", 0) < session.state.request_step:
+        steps.pop(anything, None)  # "delete it" was about something else
     return any(step > refused for step in steps.values())
