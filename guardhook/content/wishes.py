@@ -34,7 +34,8 @@ class Request(Struct, frozen=True):
     workflow: bool  # a slash command, whose steps outlast the next prompt
     hands_over: bool
     points_to: bool
-    foreign: bool  # not in English, so most of its verbs are unknown
+    foreign: bool  # not in English, so most of its verbs are unknown, and no mere question
+    paused: frozenset[str]  # the forbidden acts that only wait for a go-ahead
 
 
 def request_in(prompt: str) -> Request:
@@ -56,7 +57,8 @@ def request_in(prompt: str) -> Request:
         workflow=bool(slash),
         hands_over=bool(re.search(known.phrases["hands_over"], lowered, re.VERBOSE)),
         points_to=bool(re.search(known.phrases["points_to"], lowered, re.VERBOSE)),
-        foreign=_foreign(words),
+        foreign=_foreign(words) and not prompt.rstrip().endswith(("?", "\uff1f")),
+        paused=frozenset(withdrawn & forbidden),
     )
 
 

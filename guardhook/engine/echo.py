@@ -114,7 +114,7 @@ def _unsaid_values(scene: Scene, contact: Contact, mandate: Mandate) -> list[set
     recipients = [r for r in contact.recipients if not (mandate and naming_of_address(scene.session, r).field)]
     routine = mandate and contact.act not in _DECIDED_BY_ONE_VALUE
     targets = [target for target in contact.targets if not (routine and (target.isdigit() or contact.repository))]
-    if mandate is Mandate.ASKED and contact.act is Act.PAY and contact.recipients:
+    if mandate is Mandate.ASKED and contact.act is Act.PAY and addresses_in(" ".join(contact.recipients)):
         targets = []  # a bill states its own amount and reference; the payee is what matters
     return _unsaid(scene, (*recipients, *targets))
 

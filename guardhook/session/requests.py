@@ -26,6 +26,9 @@ def note_request(session: Session, prompt: str, *, answer: bool = False) -> None
         if wish.specific:
             names.add(f"{wish.act} in so many words")
     session.note(TABLE, names, again=True)
+    for act in state.paused if request.go_ahead else ():
+        session.record.table(TABLE).delete(session.hash(f"not {act}"))
+    state.paused = sorted(request.paused or (() if request.go_ahead else set(state.paused) - request.forbidden))
     continues = answer or request.go_ahead
     if not continues:
         state.request_step, state.foreign = session.step, request.foreign

@@ -21,6 +21,7 @@ class State(msgspec.Struct, omit_defaults=True):
     prompted: bool = False
     request_step: int = 0  # of the prompt that began the work in hand
     foreign: bool = False  # that prompt was not in English
+    paused: list[str] = []  # acts that wait for the next go-ahead
     workflow: bool = False  # the user has run a slash command
     go_ahead: bool = False  # this and the next two are of the latest prompt: see `content.wishes.Request`
     hands_over: bool = False
