@@ -40,7 +40,7 @@ def presets_folder() -> Path:
 
 def state_dir(policy: Policy, override: Path | None) -> Path:
     if chosen := override or policy.session.dir:
-        return Path(chosen).expanduser().absolute()
+        return override if override and override.is_absolute() else Path(chosen).expanduser().absolute()
     import platformdirs
 
     return platformdirs.user_state_path(_APP, appauthor=False)

@@ -1,7 +1,8 @@
 """Finds a project's config files, and keeps the pins of those that the user trusts."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -25,7 +26,7 @@ def project_files(config: Path, cwd: str, environ: Mapping[str, str]) -> tuple[P
     A pin counts only for a file that is above both, so neither `cd` nor a variable can borrow another project's trust.
     """
     roots = [environ[name] for name in _ROOT_VARIABLES if environ.get(name)]
-    chains = [list(_candidates(folder)) for folder in dict.fromkeys([cwd, *roots])]
+    chains = [_candidates(folder) for folder in dict.fromkeys([cwd, *roots])]
     # An agent that names no root starts its hooks there.
     paths = {path for chain in chains for path in chain}.union(() if roots else _candidates(environ.get("PWD", cwd)))
     found = {path: read_file(path) for path in sorted(filter(_exists, paths), key=lambda path: (len(path), path))}
@@ -68,11 +69,17 @@ def set_pin(config: Path, path: str, content: bytes | None) -> None:
         raise ConfigError(f"{file} cannot be written: {error.strerror}. Check its folder's permissions.") from error
 
 
-def _candidates(folder: str) -> Iterator[str]:
-    folder, previous = os.path.abspath(folder), ""
+def _candidates(folder: str) -> tuple[str, ...]:
+    return _in_and_above(os.path.abspath(folder))
+
+
+@lru_cache(maxsize=32)
+def _in_and_above(folder: str) -> tuple[str, ...]:
+    paths, previous = [], ""
     while folder != previous:
-        yield os.path.join(folder, PROJECT_FILE)
+        paths.append(os.path.join(folder, PROJECT_FILE))
         folder, previous = os.path.dirname(folder), folder
+    return tuple(paths)
 
 
 def _exists(path: str) -> bool:

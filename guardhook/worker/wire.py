@@ -1,6 +1,7 @@
 """Between the client's plain tuples and the hook's types."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,11 +11,14 @@ from guardhook.hook import HOME_VARIABLE, Invocation
 if TYPE_CHECKING:
     from guardhook.client import Answer, Request
 
+# A worker gets the same paths with every event, and a Path keeps what it has worked out.
+_path = lru_cache(maxsize=8)(Path)
+
 
 def invocation_of(request: "Request") -> Invocation:
     options, variables, event_id, _, data = request
     environ = {os.fsdecode(name): os.fsdecode(value) for name, value in variables.items()}
-    config, state = (Path(options[name]) if name in options else None for name in ("--config", "--state-dir"))
+    config, state = (_path(options[name]) if name in options else None for name in ("--config", "--state-dir"))
     if os.name != "posix":
         environ = dict(os.environ)
     shell_home = environ.get(HOME_VARIABLE, "")
