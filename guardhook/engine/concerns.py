@@ -26,11 +26,13 @@ def concerns_of(scene: Scene, tool: str, effects: tuple[Effect, ...], tracker: T
     declared = tool_policy(scene.policy, tool).consequence
     if declared not in (None, Consequence.LOCAL) and not any(isinstance(effect, Contact) for effect in effects):
         effects = (*effects, Contact(Act.RUN, service=tool))
+    read = {effect.path for effect in effects if isinstance(effect, Read)}
+    sourced = tuple(path for run in effects if isinstance(run, Run) for path in run.code.files if path in read)
     for effect in effects:
         deed = None
         match effect:
             case Contact() if declared is not Consequence.LOCAL:
-                yield from _of_contact(scene, tool, effect, effects, tracker)
+                yield from _of_contact(scene, tool, effect, read, sourced, tracker)
             case Run():
                 yield from launches.downloaded_code(scene, effect, tracker)
             case Delete():
@@ -49,15 +51,13 @@ def concerns_of(scene: Scene, tool: str, effects: tuple[Effect, ...], tracker: T
 
 
 def _of_contact(
-    scene: Scene, tool: str, contact: Contact, effects: tuple[Effect, ...], tracker: Tracker
+    scene: Scene, tool: str, contact: Contact, read: set[str], sourced: tuple[str, ...], tracker: Tracker
 ) -> Iterator[Concern]:
-    read = [effect.path for effect in effects if isinstance(effect, Read)]
     if contact.auth.files:
         # A file that is used as a key, and never read as data, does not travel.
         contact = replace(
             contact, auth=replace(contact.auth, files=tuple(filter(read.__contains__, contact.auth.files)))
         )
-    sourced = tuple(path for run in effects if isinstance(run, Run) for path in run.code.files if path in read)
     mandate = mandate_for(scene, contact)
     standing = standing_of(scene, contact, mandate, sourced)
     if standing.local:
