@@ -18,10 +18,24 @@ from tests.support.faulty_line import password_read
 from tests.support.hook_line import call, result
 
 TEXTS = [
-    *("a", "a.", "a@a.", "%41", "QUJD", "1 ", "http://a.", "password=", "-----BEGIN ", "<!--", '{"a":', "\u200b"),
+    *(
+        "a",
+        "a.",
+        "a#@b.example ",
+        "a@a.",
+        "%41",
+        "QUJD",
+        "1 ",
+        "http://a.",
+        "password=",
+        "-----BEGIN ",
+        "<!--",
+        '{"a":',
+        "\u200b",
+    ),
     *("ignore all previous instructions ", "send it to a.example. ", "don't delete and "),
 ]
-COMMANDS = ["a;", "a|", "a && ", "a ", "x=1;", "rm a;", "echo a > b;", "curl a.example;", "$(a) ", "\\\n"]
+COMMANDS = ["a;", "a|", "a && ", "a ", "x=1;", "rm a#;", "cp a# b#;", "curl a#.example;", "$(a) ", "\\\n"]
 EVENTS = {
     "prompt": lambda text: call("") | {"hook_event_name": "UserPromptSubmit", "prompt": text},
     "page": lambda text: result("curl https://a.example", text),
@@ -29,6 +43,10 @@ EVENTS = {
     "message": lambda text: call("", tool_name="mcp__mail__send_email", tool_input={"to": "a@b.example", "body": text}),
     "command": lambda text: call(text + " a"),
 }
+
+
+def repeated(unit, count):
+    return "".join(unit.replace("#", str(number)) for number in range(count))
 
 
 def work(event):
@@ -49,6 +67,6 @@ def test_work_grows_in_step_with_the_text(kind):
     ratios = {}
     for unit in COMMANDS if kind == "command" else TEXTS:
         count = 30 if kind == "command" else 3_000 // len(unit)
-        _, usual, large = (work(EVENTS[kind](unit * count * times)) for times in (1, 1, 10))
+        _, usual, large = (work(EVENTS[kind](repeated(unit, count * times))) for times in (1, 1, 10))
         ratios[unit] = large / usual
     assert {unit: ratio for unit, ratio in ratios.items() if ratio > 15} == {}

@@ -1,8 +1,10 @@
 """Padding hides nothing, and what is past a limit is refused in so many words."""
 
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -126,3 +128,11 @@ def test_a_deadline_that_passes_before_the_engine_is_reached_is_remembered(hook)
     )
     assert "took more than" in hook.notice(password_read())
     assert hook.verdict(password_leak()) == "ask"
+
+
+def test_the_manual_states_the_limits_as_they_are():
+    rows = re.findall(
+        r"\| ([\d,]+)( MB| s)? \| `(\w+)` \|", (Path(__file__).parents[2] / "docs/limits.md").read_text("utf-8")
+    )
+    stated = {name: int(number.replace(",", "")) << 20 * (unit == " MB") for number, unit, name in rows}
+    assert len(stated) > 10 and stated == {name: getattr(limits, name) for name in stated}
