@@ -46,7 +46,7 @@ def create(path: Path) -> None:
 
 
 def connect(path: Path, timeout: float) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
     try:
         check_format(connection, path)  # first, as the settings could change a newer version's file
         connection.executescript(_SETTINGS)
