@@ -134,11 +134,11 @@ def connect(state: str) -> "socket | None":
     if sys.platform == "win32":
         return None
     try:
-        import _socket
-
         folder, name = address(state)
         if not is_private(folder):
             return None
+        import _socket
+
         link = _socket.socket(_socket.AF_UNIX)
     except (ImportError, AttributeError, OSError):
         return None

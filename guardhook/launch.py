@@ -10,6 +10,9 @@ del sys.path[0]
 
 
 def alone(*handover):  # type: ignore[no-untyped-def]
+    import gc
+
+    gc.disable()  # before the first import, which would otherwise start collections
     import site
 
     sys.path.append(package[: -len("/guardhook")])

@@ -200,6 +200,16 @@ def test_the_command_needs_no_options_and_loads_no_terminal_library(tmp_path):
     assert imported & {"click", "rich", "guardhook.hook"} == {"guardhook.hook"}
 
 
+@pytest.mark.parametrize(
+    ("event", "loaded"), [(call("git status | tail"), False), (result("curl a.example", "hi"), True)]
+)
+def test_an_ordinary_call_loads_no_scanner_of_results_or_places(alone, event, loaded):
+    line = alone.line().replace(" -I ", " -X importtime -I ")
+    done = subprocess.run(line, shell=True, input=json.dumps(event), capture_output=True, text=True, env=alone.environ)
+    imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert {f"guardhook.content.{name}" in imported for name in ("injection", "personal", "places")} == {loaded}
+
+
 def test_the_command_takes_any_spelling_of_its_options(alone):
     line = [sys.executable, "-m", "guardhook", "hook", "--config=config.toml", "--state-dir=here"]
     event = json.dumps(call("rm -rf ~")).encode()
