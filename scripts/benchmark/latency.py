@@ -17,7 +17,7 @@ def hook(bench: Bench) -> Iterator[Row]:
     lines = {"warm": bench.hook_line("warm", warm=True), "alone": bench.hook_line("alone", warm=False)}
     lines |= {name: peer.line for name, peer in bench.peers.items()}
 
-    def trial(line: str, event: Callable[[], dict[str, Any]]) -> Callable[[], float]:
+    def trial(line: str | list[str], event: Callable[[], dict[str, Any]]) -> Callable[[], float]:
         return lambda: bench.run(line, event())
 
     trials = {("", "direct"): partial(bench.run, shlex.split(BARE)), ("", "bare"): partial(bench.run, BARE)}
@@ -26,20 +26,26 @@ def hook(bench: Bench) -> Iterator[Row]:
         for work, event in events.items():
             if "call" in work or name not in bench.peers or bench.peers[name].scans_results:
                 trials[work, name] = trial(line, event)
+    trials |= {(work, "direct"): trial(shlex.split(lines["warm"]), event) for work, event in events.items()}
     times = bench.medians(trials, rounds=100)
 
     bare, direct = times["", "bare"], times["", "direct"]
     yield Row("A bare `python -I -S`", f"{ms(bare)}; {ms(direct)} without `sh -c`")
     for work in events:
         warm, alone = times[work, "warm"], times[work, "alone"]
-        measured = f"{ms(warm)}: {warm / bare:.2f}x a bare start; {warm / direct:.2f}x one without `sh -c`"
-        yield Row(f"{work}, warm", measured, "within 1.3x", warm <= 1.3 * direct)
+        yield _within(f"{work}, warm; it and the bare start through `sh -c`", warm, bare)
+        yield _within("... neither through `sh -c`", times[work, "direct"], direct)
+        yield _within("... only the hook through `sh -c`", warm, direct)
         for name in bench.peers:
             if peer := times.get((work, name)):
                 yield _faster(f"... beside {name}", peer, warm, 10 if name == GUARDLAYER else 4)
         yield Row(f"{work}, `hook.worker = false`", ms(alone))
         if peer := times.get((work, GUARDLAYER)):
             yield _faster(f"... beside {GUARDLAYER}", peer, alone, 2)
+
+
+def _within(work: str, ours: float, bare: float) -> Row:
+    return Row(work, f"{ms(ours)}: {ours / bare:.2f}x a bare start", "within 1.3x", ours <= 1.3 * bare)
 
 
 def _faster(work: str, peer: float, ours: float, factor: int) -> Row:
