@@ -56,8 +56,10 @@ class Record:
     def scrub(self, secrets: Iterable[str]) -> None:
         """Mask new secrets where they were recorded before anything showed them to be secrets."""
         for secret in islice(secrets, _SCRUBBED_AT_ONCE):
-            if secret.isprintable() and _DISTINCTIVE.match(secret) and mask_secrets(secret) == secret:
-                self._replace(msgspec.json.encode(secret)[1:-1])
+            if secret.isprintable() and mask_secrets(secret) == secret:
+                # Hosts and recipients are recorded in lower case.
+                for form in filter(_DISTINCTIVE.match, dict.fromkeys((secret, secret.lower()))):
+                    self._replace(msgspec.json.encode(form)[1:-1])
 
     def _replace(self, stored: bytes) -> None:
         def masked(row: bytes) -> bytes:

