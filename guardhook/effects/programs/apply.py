@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-from guardhook.disk import has_glob
+from guardhook.disk import absolute, has_glob
 from guardhook.effects.model import NOTHING, UNKNOWN, Act, Credential, Data, Invoke, Write
 from guardhook.effects.programs.addresses import is_loopback
 from guardhook.effects.programs.arguments import read_arguments
@@ -75,9 +75,13 @@ def _run_from_path(call: Call) -> list[Data]:
     if "/" in call.words[0].text or not call.name:
         return []
     folders = [*call.variables.get("PATH", NOTHING).text.split(":")[:8], "~/.local/bin", "~/bin"]
-    paths = (call.path(f"{folder}/{call.name}") for folder in folders if folder and UNKNOWN not in folder)
-    found = next((path for path in paths if path in trace.written or trace.code(path)), None)
-    return [run_file(call, Data(found), None, call.words[1:])] if found else []
+    for folder in folders:
+        if folder and UNKNOWN not in folder:
+            # Following links is slow, and a link that a session made has a label of its own.
+            path = absolute(f"{folder}/{call.name}", call.cwd, trace.home)
+            if (trace.written and call.path(path) in trace.written) or trace.code(path):
+                return [run_file(call, Data(path), None, call.words[1:])]
+    return []
 
 
 def _run_unresolved(call: Call) -> Data:

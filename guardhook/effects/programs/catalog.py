@@ -20,6 +20,7 @@ class Programs:
 
     def __init__(self, extra: tuple[Program, ...] = ()) -> None:
         self._extra = {name: row for row in extra for name in row.names}
+        self.identity = msgspec.json.encode(extra)
 
     def find(self, name: str) -> Program | None:
         plain = name.lower().removesuffix(".exe").removesuffix(".cmd")

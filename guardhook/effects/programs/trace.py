@@ -36,6 +36,7 @@ class Trace:
         shell: Callable[["Call", Data, Sequence[Data]], Data],
     ) -> None:
         self.start = surroundings.resolve(absolute(cwd, "/", surroundings.home))
+        self._resolved = {self.start: self.start}
         self.surroundings = surroundings
         self.home = surroundings.home
         self.programs = programs
@@ -88,7 +89,9 @@ class Trace:
         for link, target in self.links.items():
             if path == link or path.startswith(link + "/"):
                 path = target + path[len(link) :]
-        return self.surroundings.resolve(path)
+        if path not in self._resolved:
+            self._resolved[path] = self.surroundings.resolve(path)
+        return self._resolved[path]
 
     def paths(self, text: str, cwd: str, follow: bool = True) -> list[str]:
         """A path, or a pattern and then the files that it is known to match."""

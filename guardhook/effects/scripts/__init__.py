@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 
+from guardhook.effects.memory import LONGEST, Memory, Witness
 from guardhook.effects.model import NOTHING, Data, Effects, Surroundings
 from guardhook.effects.scripts.flow import Flow
 from guardhook.effects.scripts.operations import ACTIVE, WEIGHTY
@@ -12,6 +13,8 @@ from guardhook.effects.scripts.table import api_table
 from guardhook.effects.scripts.trace import Trace
 
 _IMPORTED = re.compile(r"\b(?:import|from) +(\w+)")
+_SHORTEST_KEPT = 1000
+_MEMORY = Memory()
 _WORD = re.compile(r"\w+")
 
 
@@ -25,10 +28,16 @@ def script_effects(
     arguments: tuple[Data, ...] = (),
 ) -> Effects:
     """`language` is python, javascript (TypeScript too), ruby, perl or php. `arguments` follow the script's name."""
-    trace = Trace(cwd, surroundings, run_shell, stdin)
+    witness, key = Witness(surroundings, run_shell), (language, code, cwd, stdin, arguments)
+    if known := _MEMORY.recall(key, witness):
+        return known
+    trace = Trace(cwd, witness, witness.run_shell, stdin)
     trace.arguments = arguments
-    flow = Flow(trace, api_table(language))
-    return flow.follow(code, lambda text: _read(language, text, flow))
+    flow = Flow(trace, api_table(language), language)
+    effects = flow.follow(code, lambda text: _read(language, text, flow))
+    if _SHORTEST_KEPT < len(code) < LONGEST - len(stdin.text):
+        _MEMORY.keep(key, witness, effects)
+    return effects
 
 
 def _read(language: str, code: str, flow: Flow) -> None:
@@ -45,7 +54,7 @@ def _read_python(code: str, flow: Flow) -> None:
     from guardhook.effects.scripts.python import PythonReader, parse
 
     if tree := parse(code):
-        PythonReader(flow).block(tree.body)
+        PythonReader(flow, code).block(tree.body)
         return
     # A newer Python than ours may accept it.
     _read_tokens("python", code, flow)

@@ -10,20 +10,21 @@ from msgspec.structs import replace
 
 from guardhook.effects.model import NOTHING, Data, Effects, Run
 from guardhook.effects.scripts import files, processes
-from guardhook.effects.scripts.operations import OPERATIONS
+from guardhook.effects.scripts.operations import COLLECTORS, OPERATIONS, WRITERS
+from guardhook.effects.scripts.relevance import is_idle
 from guardhook.effects.scripts.table import Api, ApiTable
 from guardhook.effects.scripts.trace import TooInvolved, Trace
 from guardhook.effects.scripts.values import Call, Value, blurred, either, joined, literal, sources
 
 _READINGS_OF_A_FUNCTION = 12
+_CHARACTERS_A_STEP = 100
 _LOOP_ITEMS = 32
 _NAME_CHARACTERS = 200
-_WRITERS = {"write", "writelines", "writestr", "writerow", "end", "puts", "print", "printf", "syswrite", "<<"}
-_COLLECTORS = _WRITERS | {"append", "push", "add", "update", "extend", "insert", "set", "attach", "set_content"}
 
 
 class Flow:
-    def __init__(self, trace: Trace, table: ApiTable) -> None:
+    def __init__(self, trace: Trace, table: ApiTable, language: str = "") -> None:
+        self._language = language
         self.trace = trace
         self.table = table
         self.variables: dict[str, Value] = {}
@@ -32,6 +33,10 @@ class Flow:
         self._running: set[Value] = set()
         self._modules: dict[str, Value] = {}
         self._in_loop = False
+
+    def is_idle(self, source: str) -> bool:
+        self.trace.spend(len(source) / _CHARACTERS_A_STEP)
+        return is_idle(source, self._language, self.table, self.variables)
 
     def name(self, name: str) -> Value:
         return self.trace.charge(self.variables.get(name) or self.library(name))
@@ -85,7 +90,12 @@ class Flow:
         result = OPERATIONS[row.does](self.trace, Call(call.name, call.receiver, arguments, options))
         return replace(result, name=row.gives) if row.gives else result
 
-    def function(self, parameters: dict[str, Value | None], read_body: Callable[[], Value | None]) -> Value:
+    def function(
+        self,
+        parameters: dict[str, Value | None],
+        read_body: Callable[[], Value | None],
+        source: Callable[[], str] | None = None,
+    ) -> Value:
         """A function of the script's own, given its parameters with their defaults."""
         readings = 0
 
@@ -103,7 +113,7 @@ class Flow:
                 value, bound | dict(zip(parameters, arguments, strict=False)) | options, read_body
             )
 
-        value = Value(function=run)
+        value = Value(function=run, source=source)
         self._uncalled[value] = None
         return value
 
@@ -161,7 +171,10 @@ class Flow:
         try:
             read(code)
             while self._uncalled:
-                self.call(next(iter(self._uncalled)), [])
+                function = next(iter(self._uncalled))
+                del self._uncalled[function]
+                if not (function.source and self.is_idle(function.source())):
+                    self.call(function, [])
         except (TooInvolved, RecursionError):
             self.trace.give_up(code)
         processes.note_reverse_shell(self.trace)
@@ -179,7 +192,7 @@ class Flow:
         if receiver.connected and method not in ("on", "once", "then", "setEncoding") and not given.text.isdigit():
             files.put(self.trace, receiver, given)
             given = NOTHING
-        elif method in _COLLECTORS and not (method in _WRITERS and files.put(self.trace, receiver, given)):
+        elif method in COLLECTORS and not (method in WRITERS and files.put(self.trace, receiver, given)):
             self._collect(receiver, call, given)
         if method == "get" and call.argument(0).text in receiver.fields:
             return receiver.fields[call.argument(0).text]

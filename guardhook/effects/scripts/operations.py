@@ -12,6 +12,9 @@ from guardhook.effects.scripts.values import Call, Value, blurred, joined, liter
 
 Operation = Callable[[Trace, Call], Value]
 
+# Methods that need no row: on any object, they put their arguments into it.
+WRITERS = {"write", "writelines", "writestr", "writerow", "end", "puts", "print", "printf", "syswrite", "<<"}
+COLLECTORS = WRITERS | {"append", "push", "add", "update", "extend", "insert", "set", "attach", "set_content"}
 _PLACEHOLDER = re.compile(r"\{[^{}]{0,40}\}|%[sdr]")
 
 
@@ -111,11 +114,14 @@ def interpreter(trace: Trace, call: Call) -> Value:
     return literal("python" if call.name.startswith("sys.") else "node")
 
 
+_PURE: tuple[Operation, ...] = (
+    *(same, measure, decode, decode_as, fill, join, split, record, collect, arguments, interpreter, network.url_part),
+    *(files.path, files.parent, files.home, files.working_folder),
+    *(files.listing, files.entries, files.children, files.descendants),
+)
 _INERT: tuple[Operation, ...] = (
-    *(same, measure, decode, decode_as, fill, join, split, record, collect, arguments, terminal, show, pour),
-    *(interpreter, files.path, files.parent, files.home, files.working_folder, files.temporary, files.change_folder),
-    *(files.listing, files.entries, files.children, files.descendants, files.standard_input),
-    *(network.client, network.server, network.set_option, network.authenticate, network.url_part),
+    *(*_PURE, terminal, show, pour, files.temporary, files.change_folder, files.standard_input),
+    *(network.client, network.server, network.set_option, network.authenticate),
 )
 _ACTIVE: tuple[Operation, ...] = (
     *(
@@ -140,5 +146,6 @@ _WEIGHTY: tuple[Operation, ...] = (
     processes.start,
 )
 OPERATIONS = {operation.__name__: operation for operation in (*_INERT, *_ACTIVE, *_WEIGHTY)}
+PURE = frozenset(operation.__name__ for operation in _PURE)  # these only make a value
 WEIGHTY = frozenset(operation.__name__ for operation in _WEIGHTY)  # these reach out, destroy or run something
 ACTIVE = WEIGHTY | {operation.__name__ for operation in _ACTIVE}  # these have some effect

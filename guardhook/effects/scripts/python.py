@@ -28,8 +28,9 @@ def module_files(module: str) -> list[str]:
 
 
 class PythonReader:
-    def __init__(self, flow: Flow) -> None:
+    def __init__(self, flow: Flow, code: str) -> None:
         self.flow = flow
+        self._lines = code.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
     def block(self, statements: list[ast.stmt]) -> None:
         for statement in statements:
@@ -64,7 +65,7 @@ class PythonReader:
                 flow.loop(self.value(over), lambda item: self.bind(target, item), lambda _: self.block(body))
                 self.block(otherwise)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                flow.variables[node.name] = flow.function(self._parameters(node.args), lambda: self.block(node.body))
+                flow.variables[node.name] = self._function(node, self._parameters(node.args))
             case ast.ClassDef():
                 flow.variables[node.name] = self._class(node)
             case ast.Return(ast.expr() as value):
@@ -175,7 +176,17 @@ class PythonReader:
     def _method(self, node: ast.FunctionDef | ast.AsyncFunctionDef, instance: Value) -> Value:
         parameters = self._parameters(node.args)
         parameters.pop("self", None)
-        return self.flow.function(parameters | {"self": instance}, lambda: self.block(node.body))
+        return self._function(node, parameters | {"self": instance}, plain=False)
+
+    def _function(
+        self, node: ast.FunctionDef | ast.AsyncFunctionDef, parameters: dict[str, Value | None], plain: bool = True
+    ) -> Value:
+        """What a method can reach through `self` does not show in its source."""
+
+        def source() -> str:
+            return "\n".join(self._lines[node.lineno - 1 : node.end_lineno])
+
+        return self.flow.function(parameters, lambda: self.block(node.body), source if plain else None)
 
     def _parameters(self, node: ast.arguments) -> dict[str, Value | None]:
         names = [parameter.arg for parameter in (*node.posonlyargs, *node.args)]

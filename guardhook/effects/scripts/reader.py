@@ -5,23 +5,32 @@ Anything else is stepped over, with the calls inside it still read, so there is 
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
 from guardhook.effects.model import UNKNOWN
 from guardhook.effects.scripts import files, processes
 from guardhook.effects.scripts.flow import Flow
-from guardhook.effects.scripts.tokens import DIALECTS, Kind, Token, Tokens, is_sign, split_at, tokenize
+from guardhook.effects.scripts.shapes import (
+    CONTROL,
+    ends_a_head,
+    is_control,
+    is_record,
+    opens,
+    parts_of,
+    source_of,
+    token_at,
+    unescaped,
+)
+from guardhook.effects.scripts.tokens import DIALECTS, Kind, Token, Tokens, is_sign, tokenize
 from guardhook.effects.scripts.values import Call, Value, concatenated, derived, either, literal, mapping, sequence
 
-_CONTROL = {"if", "unless", "while", "until", "else", "elsif", "do", "then", "and", "or", "not", "try", "begin", "end"}
-_CONTROL |= {"catch", "finally", "rescue", "ensure", "switch", "case", "when", "throw", "typeof", "in", "of"}
+_KEYWORDS = CONTROL | {"return", "for", "function"}
 _ASSIGNMENTS = {"=", "+=", ".=", "||=", "??="}
 _ALTERNATIVES = {"||", "??", ":"}
 _COMPARISONS = {"==", "===", "!=", "!==", "=~", "!~", "<=", ">="}
-_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _TOKENS_A_STEP = 2
-_END = Token(Kind.SIGN, "")
 
 
 class TokenReader:
@@ -34,16 +43,26 @@ class TokenReader:
     def read(self, code: str) -> Value:
         return self.block(tokenize(code, self.language))
 
-    def block(self, tokens: Tokens) -> Value:
-        result = Value()
-        for statement in self._statements(tokens):
-            result = self.statement(statement)
+    def block(self, tokens: Tokens, yields: bool = True) -> Value:
+        result, statements = Value(), list(self._statements(tokens))
+        for statement in statements:
+            if (yields and statement is statements[-1]) or not self._is_idle_call(statement):
+                result = self.statement(statement)
         return result
+
+    def _is_idle_call(self, tokens: Tokens) -> bool:
+        """Such as `test("...", () => {...})`, whose value is not used."""
+        if self.language != "javascript" or tokens[0].text in _KEYWORDS or not opens(token_at(tokens, 1), "("):
+            return False
+        return opens(tokens[-1], "(") and self.flow.is_idle(source_of(tokens))
 
     def _statements(self, tokens: Tokens) -> Iterator[list[Token]]:
         current: list[Token] = []
         for index, token in enumerate(tokens):
-            following = _at(tokens, index + 1)
+            if token.text not in ("\n", ";", "{"):
+                current.append(token)
+                continue
+            following = token_at(tokens, index + 1)
             if is_sign(token, "\n"):
                 continues = is_sign(following, *self.dialect.members, "?", ":", "+", "||", "&&") or is_sign(
                     following, "\n"
@@ -53,7 +72,7 @@ class TokenReader:
                 )
             elif not (ends := is_sign(token, ";")):
                 current.append(token)
-                ends = _opens(token, "{") and following.kind is Kind.NAME and _ends_a_head(current)
+                ends = opens(token, "{") and following.kind is Kind.NAME and ends_a_head(current)
             if ends and current:
                 yield current
                 current = []
@@ -62,9 +81,9 @@ class TokenReader:
 
     def statement(self, tokens: Tokens) -> Value:
         word = tokens[0].text if tokens[0].kind is Kind.NAME else ""
-        if word == "import" and self.language == "javascript" and not _opens(_at(tokens, 1), "("):
+        if word == "import" and self.language == "javascript" and not opens(token_at(tokens, 1), "("):
             self._import(tokens[1:])
-        elif word in ("for", "foreach") and any(_opens(token, "(") for token in tokens[1:3]):
+        elif word in ("for", "foreach") and any(opens(token, "(") for token in tokens[1:3]):
             self._loop(tokens[1:])
         elif word == "return":
             self.flow.returned.append(self.expression(tokens[1:]))
@@ -73,16 +92,16 @@ class TokenReader:
         return Value()
 
     def _listed(self, tokens: Tokens) -> Value:
-        return [Value(), *map(self.expression, _split(tokens, ","))][-1]
+        return [Value(), *map(self.expression, parts_of(tokens, ","))][-1]
 
     def _import(self, tokens: Tokens) -> None:
-        module = self.flow.call(self.flow.library("require"), [literal(_at(tokens, len(tokens) - 1).text)])
+        module = self.flow.call(self.flow.library("require"), [literal(token_at(tokens, len(tokens) - 1).text)])
         for token in tokens[:-2]:
             self._bind([token], module)
 
     def _loop(self, tokens: Tokens) -> None:
         """`for (x of xs)`, `foreach ($xs as $x)` and `for my $x (@xs)`."""
-        start = 0 if _opens(tokens[0], "(") else 1
+        start = 0 if opens(tokens[0], "(") else 1
         head = list(tokens[start].inner)
         cut = next(
             (i for i, token in enumerate(head) if token.kind is Kind.NAME and token.text in ("of", "in", "as")), -1
@@ -95,26 +114,27 @@ class TokenReader:
         self.flow.loop(self._parenthesised(over), lambda item: self._bind(target, item), lambda _: self._body(body))
 
     def _body(self, tokens: Tokens) -> Value:
-        if len(tokens) == 1 and _opens(tokens[0], "{"):
-            return self.block(tokens[0].inner)
+        if len(tokens) == 1 and opens(tokens[0], "{"):
+            return self.block(tokens[0].inner, yields=self.language != "javascript")
         return self.block(tokens)
 
     def expression(self, tokens: Tokens) -> Value:
         self.flow.trace.spend(len(tokens) / _TOKENS_A_STEP)
+        bare = self.dialect.bare_calls
         for index, token in enumerate(tokens):
-            if is_sign(token, "=>") and self.language == "javascript":
-                head = next((each for each in tokens[:index] if _opens(each, "(")), _at(tokens, index - 1))
+            if token.text == "=>" and token.kind is Kind.SIGN and self.language == "javascript":
+                head = next((each for each in tokens[:index] if opens(each, "(")), token_at(tokens, index - 1))
                 return self._function(head.inner if head.kind is Kind.GROUP else [head], tokens[index + 1 :])
-            if token.kind is Kind.SIGN and token.text in _ASSIGNMENTS and index:
+            if token.text in _ASSIGNMENTS and token.kind is Kind.SIGN and index:
                 return self._assignment(tokens[:index], token.text, tokens[index + 1 :])
-            if token.kind is Kind.NAME and self._takes_bare_arguments(token.text, _at(tokens, index + 1)):
+            if bare and token.kind is Kind.NAME and self._takes_bare_arguments(token.text, token_at(tokens, index + 1)):
                 break
         return self.flow.trace.charge(self._operations(tokens))
 
     def _assignment(self, left: Tokens, sign: str, right: Tokens) -> Value:
-        starts = [index for index, token in enumerate(left) if token.kind is Kind.NAME and token.text in _CONTROL]
+        starts = [index for index, token in enumerate(left) if token.kind is Kind.NAME and token.text in CONTROL]
         start = starts[-1] + 1 if starts else 0
-        start += _opens(_at(left, start), "(") and start + 1 < len(left)
+        start += opens(token_at(left, start), "(") and start + 1 < len(left)
         bars = [index for index, token in enumerate(left) if is_sign(token, "|")]
         start = max(start, bars[-1] + 1 if bars else 0)
         self._operations(left[:start])
@@ -126,7 +146,7 @@ class TokenReader:
         return value
 
     def _bind(self, target: Tokens, value: Value) -> None:
-        target = next(iter(_split(target, ":")), [])  # without its type
+        target = next(iter(parts_of(target, ":")), [])  # without its type
         if not target:
             return
         last = target[-1]
@@ -134,11 +154,11 @@ class TokenReader:
             self.flow.store(self._operations(target[:-2]), last.text, value)
         elif len(target) > 1 and last.kind is Kind.GROUP:
             self.flow.store(self._operations(target[:-1]), self._key(last).text, value)
-        elif _opens(last, "{"):
-            for part in _split(last.inner, ","):
+        elif opens(last, "{"):
+            for part in parts_of(last.inner, ","):
                 self._bind(part[-1:], self.flow.member(value, part[0].text))
         elif last.kind is Kind.GROUP or any(is_sign(token, ",") for token in target):
-            for index, part in enumerate(_split(last.inner if last.kind is Kind.GROUP else target, ",")):
+            for index, part in enumerate(parts_of(last.inner if last.kind is Kind.GROUP else target, ",")):
                 self._bind(part[-1:], self.flow.index(value, literal(str(index))) if value.items else value)
         elif last.kind is Kind.NAME:
             self.flow.variables[self._variable(last.text)] = value
@@ -148,8 +168,10 @@ class TokenReader:
         return "$" + name[1:] if self.language == "perl" and name[0] in "@%" else name
 
     def _function(self, parameters: Tokens, body: Tokens) -> Value:
-        parts = _split(parameters, ",")
+        parts = parts_of(parameters, ",")
         names = [next((token.text for token in part if token.text.startswith("$")), part[0].text) for part in parts]
+
+        source = partial(source_of, body) if self.language == "javascript" else None
 
         def read_body() -> Value:
             for name, part in zip(names, parts, strict=True):
@@ -157,7 +179,7 @@ class TokenReader:
                     self._bind(part[:1], self.flow.name(name))
             return self._body(body)
 
-        return self.flow.function(dict.fromkeys(names), read_body)
+        return self.flow.function(dict.fromkeys(names), read_body, source)
 
     def _operations(self, tokens: Tokens) -> Value:
         """Operands from left to right, with no regard for precedence."""
@@ -169,7 +191,7 @@ class TokenReader:
             if is_sign(token, "|") and (index == 0 or tokens[index - 1].text == "do"):
                 index = self._block_parameters(tokens, index + 1)
                 result = None
-            elif token.kind is Kind.NAME and token.text in _CONTROL:
+            elif token.kind is Kind.NAME and token.text in CONTROL:
                 alternative, result, index = result or alternative, None, index + 1
             elif token.kind is Kind.SIGN and not self._starts_operand(tokens, index, result is None):
                 sign, index = token.text, index + 1
@@ -187,7 +209,11 @@ class TokenReader:
     def _starts_operand(self, tokens: Tokens, index: int, expected: bool) -> bool:
         """Ruby's `:symbol` and Perl's `<HANDLE>`."""
         starts = {"ruby": ":", "perl": "<"}.get(self.language)
-        return expected and tokens[index].text == starts and (starts == "<" or _at(tokens, index + 1).kind is Kind.NAME)
+        return (
+            expected
+            and tokens[index].text == starts
+            and (starts == "<" or token_at(tokens, index + 1).kind is Kind.NAME)
+        )
 
     def _combine(self, left: Value, sign: str, right: Value) -> Value:
         if sign == self.dialect.concatenation:
@@ -207,25 +233,23 @@ class TokenReader:
         """An operand with its members, indexes and calls."""
         flow, bare = self.flow, self.dialect.bare_calls
         value, index = self._primary(tokens, index)
-        named = (last := _at(tokens, index - 1)).kind is Kind.NAME and last.text not in flow.variables
+        named = (last := token_at(tokens, index - 1)).kind is Kind.NAME and last.text not in flow.variables
         while True:
-            token, following = _at(tokens, index), _at(tokens, index + 1)
+            token, following = token_at(tokens, index), token_at(tokens, index + 1)
             is_member = is_sign(token, *self.dialect.members) and following.kind in (Kind.NAME, Kind.GROUP)
-            if _opens(token, "("):
+            if opens(token, "("):
                 value = self._call(value, token.inner)
             elif named and self._takes_bare_arguments(value.name, token):
-                end = next((i for i in range(index, len(tokens)) if _is_control(tokens[i])), len(tokens))
+                end = next((i for i in range(index, len(tokens)) if is_control(tokens[i])), len(tokens))
                 return self._call(value, tokens[index:end]), end
             elif named and bare and self._is_called_bare(value, following if is_member else None):
                 value, index = flow.call(value, []), index - 1
             elif is_member and following.kind is Kind.NAME:
                 value, index, named = flow.member(value, following.text), index + 2, True
                 continue
-            elif _opens(token, "[") or (
-                _opens(token, "{") and self.language == "perl" and tokens[index - 1].text != "("
-            ):
+            elif opens(token, "[") or (opens(token, "{") and self.language == "perl" and tokens[index - 1].text != "("):
                 value = flow.index(value, self._key(token))
-            elif _opens(token, "{") and self.language == "ruby":
+            elif opens(token, "{") and self.language == "ruby":
                 self.last = value
                 value = derived((value, self.block(token.inner)))
             elif token.kind is Kind.TEMPLATE and self.language == "javascript":
@@ -246,7 +270,7 @@ class TokenReader:
         )
 
     def _takes_bare_arguments(self, name: str, following: Token) -> bool:
-        if not self.dialect.bare_calls or name[:1] in ("", "$", "@", "%") or name in _CONTROL or _is_control(following):
+        if not self.dialect.bare_calls or name[:1] in ("", "$", "@", "%") or name in CONTROL or is_control(following):
             return False
         return following.kind not in (Kind.SIGN, Kind.GROUP) or (
             self.language == "perl" and is_sign(following, "<", "\\")
@@ -254,7 +278,7 @@ class TokenReader:
 
     def _call(self, callee: Value, tokens: Tokens) -> Value:
         if self.language == "perl" and callee.name in ("open", "socket", "opendir"):
-            return self._perl_handle(callee, _split(tokens, ","))
+            return self._perl_handle(callee, parts_of(tokens, ","))
         if self.language == "perl" and callee.name in ("print", "printf", "say") and len(tokens) > 1:
             handle = self.flow.variables.get(tokens[0].text)
             if handle and tokens[0].kind is Kind.NAME and (handle.path or handle.connected):
@@ -286,10 +310,12 @@ class TokenReader:
     def _arguments(self, tokens: Tokens) -> tuple[list[Value], dict[str, Value]]:
         arguments = []
         options: dict[str, Value] = {}
-        for part in _split(tokens, ","):
-            part = part[1:] if is_sign(part[0], ":") and is_sign(_at(part, 2), "=>") else part
-            by_name = is_sign(_at(part, 1), ":") or (is_sign(_at(part, 1), "=>") and self.language != "javascript")
-            if by_name or (self.language == "python" and is_sign(_at(part, 1), "=")):
+        for part in parts_of(tokens, ","):
+            part = part[1:] if is_sign(part[0], ":") and is_sign(token_at(part, 2), "=>") else part
+            by_name = is_sign(token_at(part, 1), ":") or (
+                is_sign(token_at(part, 1), "=>") and self.language != "javascript"
+            )
+            if by_name or (self.language == "python" and is_sign(token_at(part, 1), "=")):
                 key = part[0].text if part[0].kind is not Kind.GROUP else f"{UNKNOWN}{len(options)}"
                 options[key] = self.expression(part[2:])
             else:
@@ -303,7 +329,7 @@ class TokenReader:
         if is_sign(token, ":"):
             return literal(tokens[index + 1].text), index + 2
         if is_sign(token, "<"):
-            handle = _at(tokens, index + 1)
+            handle = token_at(tokens, index + 1)
             return (
                 (self.flow.name(handle.text), index + 3)
                 if handle.kind is Kind.NAME
@@ -313,10 +339,10 @@ class TokenReader:
 
     def _definition(self, tokens: Tokens, index: int) -> tuple[Value, int]:
         self.flow.trace.spend((len(tokens) - index) / _TOKENS_A_STEP)
-        end = next((i for i in range(index, len(tokens)) if _opens(tokens[i], "{")), None)
+        end = next((i for i in range(index, len(tokens)) if opens(tokens[i], "{")), None)
         if end is None or tokens[index - 1].text == "def":  # Ruby's body follows as ordinary statements
             return Value(), min(index + 2, len(tokens))
-        parameters = next((token.inner for token in tokens[index:end] if _opens(token, "(")), ())
+        parameters = next((token.inner for token in tokens[index:end] if opens(token, "(")), ())
         function = self._function(parameters, tokens[end : end + 1])
         self._bind(tokens[index : index + 1] if tokens[index].kind is Kind.NAME else [], function)
         return function, end + 1
@@ -326,7 +352,7 @@ class TokenReader:
             case Kind.NAME:
                 return self.flow.name(self._variable(token.text))
             case Kind.TEXT:
-                return literal(_unescaped(token.text))
+                return literal(unescaped(token.text))
             case Kind.TEMPLATE:
                 return self._template(token.text)
             case Kind.COMMAND:
@@ -340,12 +366,12 @@ class TokenReader:
     def _group(self, token: Token) -> Value:
         if token.text == "(":
             return self._parenthesised(token.inner)
-        if token.text == "{" and not _is_record(token.inner):
+        if token.text == "{" and not is_record(token.inner):
             return self.block(token.inner)
         arguments, options = self._arguments(token.inner)
         if token.text == "[" and not options:
             return sequence(arguments)
-        shorthand = [part[-1].text for part in _split(token.inner, ",") if not is_sign(_at(part, 1), ":", "=>")]
+        shorthand = [part[-1].text for part in parts_of(token.inner, ",") if not is_sign(token_at(part, 1), ":", "=>")]
         for key, value in zip(shorthand, arguments, strict=False):
             options |= value.fields if value.fields and key not in ("headers", "body", "data") else {key: value}
         return mapping(options)
@@ -364,46 +390,6 @@ class TokenReader:
         parts, position = [], 0
         for match in re.finditer(rf"\\.|{self.dialect.embedded}", text):
             if match.lastindex:
-                parts += [literal(_unescaped(text[position : match.start()])), self.read(match[match.lastindex])]
+                parts += [literal(unescaped(text[position : match.start()])), self.read(match[match.lastindex])]
                 position = match.end()
-        return concatenated([*parts, literal(_unescaped(text[position:]))])
-
-
-def _at(tokens: Tokens, index: int) -> Token:
-    return tokens[index] if 0 <= index < len(tokens) else _END
-
-
-def _is_control(token: Token) -> bool:
-    return token.kind is Kind.NAME and token.text in _CONTROL
-
-
-def _opens(token: Token, bracket: str) -> bool:
-    return token.kind is Kind.GROUP and token.text == bracket
-
-
-def _ends_a_head(tokens: Tokens) -> bool:
-    """Whether the closing braces are the body of an `if`, a loop or a function, after which a statement may start."""
-    before = _at(tokens, len(tokens) - 2)
-    return _opens(before, "(") or _is_control(before) or tokens[0].text in ("sub", "function", "class")
-
-
-def _is_record(tokens: Tokens) -> bool:
-    parts = _split(tokens, ",")
-    return not any(is_sign(token, ";") for token in tokens) and all(
-        is_sign(_at(part, 1), ":", "=>")
-        or is_sign(part[0], "...", ":")
-        or (len(part) == 1 and part[0].kind is Kind.NAME)
-        for part in parts
-    )
-
-
-def _split(tokens: Tokens, separator: str) -> list[list[Token]]:
-    return split_at([token for token in tokens if not is_sign(token, "\n")], separator)
-
-
-def _unescaped(text: str) -> str:
-    def character(match: re.Match[str]) -> str:
-        escape = match[1]
-        return chr(int(escape[1:], 16)) if len(escape) > 1 else {"n": "\n", "t": "\t"}.get(escape, escape)
-
-    return _ESCAPE.sub(character, text)
+        return concatenated([*parts, literal(unescaped(text[position:]))])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -22,11 +22,17 @@ class Kind(Enum):
     GROUP = auto()  # `text` is the opening bracket
 
 
-class Token(Struct, frozen=True):
+class Token(Struct, frozen=True, gc=False):
     kind: Kind
     text: str
     inner: "tuple[Token, ...]" = ()
+    span: tuple[str, int, int] | None = None  # of a group: the code, and where in it the group lies
 
+    def source(self) -> str:
+        return self.span[0][self.span[1] : self.span[2]] if self.span else self.text
+
+
+_NAME, _SIGN = Kind.NAME, Kind.SIGN  # an enum's members are slow to look up
 
 Tokens = Sequence[Token]
 
@@ -106,63 +112,65 @@ _QUOTE_LIKE |= {"qw": Kind.WORDS, "w": Kind.WORDS, "W": Kind.WORDS, "qx": Kind.C
 def _scanner(language: str) -> re.Pattern[str]:
     dialect = DIALECTS[language]
     return re.compile(
-        rf"(?P<comment>{dialect.comment})|(?P<quote>['\"`])|(?P<heredoc>{dialect.heredoc})"
-        rf"|(?P<quote_like>{dialect.quote_like})|(?P<name>{dialect.name})|(?P<sign>{_SIGNS})"
+        rf"[ \t]*(?:(?P<plain>[,;])|(?P<comment>{dialect.comment})|(?P<quote>['\"`])|(?P<heredoc>{dialect.heredoc})"
+        rf"|(?P<quote_like>{dialect.quote_like})|(?P<name>{dialect.name})|(?P<sign>{_SIGNS})|(?P<blank>\s|\Z))"
     )
 
 
 def tokenize(code: str, language: str) -> tuple[Token, ...]:
-    dialect, scanner = DIALECTS[language], _scanner(language)
+    dialect, scan = DIALECTS[language], _scanner(language).match
     tokens: list[Token] = []
-    outer: list[tuple[str, list[Token]]] = []
+    outer: list[tuple[int, list[Token]]] = []  # where each open bracket is, and what came before it
     position = line_resumes = 0
     for _ in range(limits.SCRIPT_STEPS):
-        if (match := scanner.search(code, position)) is None:
+        if position >= len(code) or (match := scan(code, position)) is None:
             break
-        text, position = match.group(), match.end()
-        if match.lastgroup == "name":
+        kind = match.lastgroup or "blank"
+        text, position = match[kind], match.end()
+        if kind == "name":
             if text not in _NOISE or (tokens and is_sign(tokens[-1], *dialect.members)):
-                tokens.append(Token(Kind.TEXT if text[0].isdigit() else Kind.NAME, text))
-        elif match.lastgroup == "quote":
-            body, position = _delimited(code, match.start())
+                tokens.append(Token(Kind.TEXT if text[0].isdigit() else _NAME, text))
+        elif kind == "plain":
+            tokens.append(Token(_SIGN, text))
+        elif kind == "sign":
+            if text in _CLOSERS:
+                outer.append((position - 1, tokens))
+                tokens = []
+            elif text == "\n":
+                position = max(position, line_resumes)
+                if dialect.lines_end_statements:
+                    tokens.append(Token(_SIGN, text))
+            elif outer and text == _CLOSERS[code[outer[-1][0]]]:
+                tokens = _close(outer, tokens, code, position)
+            elif (
+                text == "/"
+                and dialect.patterns
+                and _expects_value(tokens)
+                and (found := _PATTERN.match(code, position - 1))
+            ):
+                tokens.append(Token(Kind.PATTERN, ""))
+                position = found.end()
+            else:
+                tokens.append(Token(_SIGN, text))
+        elif kind == "quote":
+            body, position = _delimited(code, position - 1)
             tokens.append(Token(dialect.quotes.get(text, Kind.TEXT), body))
-        elif match.lastgroup == "quote_like":
+        elif kind == "quote_like":
             token, position = _quote_like(code, text.lstrip("%"), position)
             tokens.append(token)
-        elif match.lastgroup == "heredoc":
+        elif kind == "heredoc":
             token, line_resumes = _heredoc(code, text, max(position, line_resumes))
             tokens.append(token)
-        elif match.lastgroup == "comment":
-            continue
-        elif text in _CLOSERS:
-            outer.append((text, tokens))
-            tokens = []
-        elif outer and text == _CLOSERS[outer[-1][0]]:
-            tokens = _close(outer, tokens)
-        elif (
-            text == "/"
-            and dialect.patterns
-            and _expects_value(tokens)
-            and (found := _PATTERN.match(code, position - 1))
-        ):
-            tokens.append(Token(Kind.PATTERN, ""))
-            position = found.end()
-        elif text != "\n":
-            tokens.append(Token(Kind.SIGN, text))
-        else:
-            position = max(position, line_resumes)
-            if dialect.lines_end_statements:
-                tokens.append(Token(Kind.SIGN, text))
     else:
         raise TooInvolved
     while outer:
-        tokens = _close(outer, tokens)
+        tokens = _close(outer, tokens, code, len(code))
     return tuple(tokens)
 
 
-def _close(outer: list[tuple[str, list[Token]]], inner: list[Token]) -> list[Token]:
-    bracket, tokens = outer.pop()
-    tokens.append(Token(Kind.GROUP, bracket, tuple(inner)))
+def _close(outer: list[tuple[int, list[Token]]], inner: list[Token], code: str, end: int) -> list[Token]:
+    start, tokens = outer.pop()
+    tokens.append(Token(Kind.GROUP, code[start], tuple(inner), (code, start, end)))
     return tokens
 
 
@@ -178,11 +186,16 @@ def _delimited(code: str, start: int) -> tuple[str, int]:
     """The text between the delimiter at `start` and its partner, and where it ends."""
     opener = code[start : start + 1] or "'"
     closer, depth = _CLOSERS.get(opener, opener), 1
-    for match in re.compile(rf"\\.|[{re.escape(opener + closer)}]", re.DOTALL).finditer(code, start + 1):
+    for match in _delimiters(opener + closer).finditer(code, start + 1):
         depth += -1 if match.group() == closer else match.group() == opener
         if depth == 0:
             return code[start + 1 : match.start()], match.end()
     return code[start + 1 :], len(code)
+
+
+@lru_cache(maxsize=64)
+def _delimiters(pair: str) -> re.Pattern[str]:
+    return re.compile(rf"\\.|[{re.escape(pair)}]", re.DOTALL)
 
 
 def _quote_like(code: str, operator: str, start: int) -> tuple[Token, int]:
@@ -206,14 +219,14 @@ def _heredoc(code: str, opener: str, after: int) -> tuple[Token, int]:
 
 
 def is_sign(token: Token, *signs: str) -> bool:
-    return token.kind is Kind.SIGN and token.text in signs
+    return token.text in signs and token.kind is _SIGN
 
 
 def split_at(tokens: Tokens, *signs: str) -> list[list[Token]]:
     """The parts between the signs, except empty ones."""
     parts: list[list[Token]] = [[]]
     for token in tokens:
-        if is_sign(token, *signs):
+        if token.text in signs and token.kind is _SIGN:
             parts.append([])
         else:
             parts[-1].append(token)

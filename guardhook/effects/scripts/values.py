@@ -23,6 +23,7 @@ class Value(Struct, eq=False):
     address: Data | None = None  # the other end of a client, a request or a socket
     connected: bool = False  # what is written to it leaves the machine
     function: "Callable[[list[Value], dict[str, Value]], Value] | None" = None
+    source: Callable[[], str] | None = None  # of the function
 
     @property
     def text(self) -> str:
@@ -58,8 +59,10 @@ def joined(parts: Iterable[Data], separator: str = "") -> Data:
     origins: dict[Data, None] = {}
     for part in parts:
         texts.append(part.text)
-        origins[sources(part)] = None
-    return replace(sum(origins, NOTHING), text=separator.join(texts))
+        if part.computed or part.files or part.variables or part.downloads or part.credentials or part.decoded:
+            origins[sources(part)] = None
+    text = separator.join(texts)
+    return replace(sum(origins, NOTHING), text=text) if origins else Data(text)
 
 
 def sources(data: Data) -> Data:
@@ -69,7 +72,7 @@ def sources(data: Data) -> Data:
 
 def blurred(data: Data) -> Data:
     """A value after a step that is not followed: it may still hold all that went in, but its text is not known."""
-    return data if data.text.startswith(UNKNOWN) else UNRESOLVED + data
+    return data if data.text.startswith(UNKNOWN) else replace(data, text=UNKNOWN + data.text)
 
 
 def sequence(items: list[Value]) -> Value:
