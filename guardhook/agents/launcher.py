@@ -10,8 +10,8 @@ from guardhook.policy.locations import PACKAGE
 def hook_command(agent: str, config: Path, state: Path, home: Path | None = None) -> str:
     """One command string. A repository can set the hook's environment, so nothing in it depends on a variable."""
     return (
-        f"{_quoted(sys.executable)} -I -S {_quoted(PACKAGE / 'launch.py')}"
-        f" --agent {agent} --home {_quoted(home or Path.home())} --config {_quoted(config)} --state-dir {_quoted(state)}"
+        f"{_quoted(sys.executable)} -I -S {_quoted(PACKAGE / 'launch.py')} --agent {agent}"
+        f" --home {_quoted(home or Path.home())} --config {_quoted(config)} --state-dir {_quoted(state)}"
     )
 
 
