@@ -1,17 +1,19 @@
 """Links, and the addresses of people and accounts, as whole values that can be compared."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from urllib.parse import unquote_plus
 
-from guardhook.content.scanning import as_bytes, byte_pattern
+from guardhook.content.scanning import Span, Text, as_bytes, pieces, spans
 from guardhook.patterns import lazy_pattern
 
-_LINK = lazy_pattern(r"(?:https?://|www\.)[^\s\"'<>\\`)\]|]+")
+_LINK = r"(?:https?://|www\.)[^\s\x0b\"'<>\\`)\]|]+"
 _SCHEME = lazy_pattern(r"^[a-z][a-z0-9+.-]*://")
-_EMAIL = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+_DOMAIN = r"@[\w-]+(?:\.[\w-]+)+"
+_LOCAL_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-"
+_LONGEST_LOCAL_PART = 254
 _ACCOUNT = r"\b[A-Za-z]{2}\d{2}[A-Za-z0-9]{10,30}\b|\b0x[0-9a-fA-F]{40}\b|\+\d{8,15}\b"
-_ADDRESS = f"{_EMAIL}|{_ACCOUNT}"
 _EDGES = "\"'`<>()[]{},;:.!?*"
 # What stands before a value that fills a field: a JSON or Python string, a YAML or header line, a list item, a cell.
 _FIELD_START = lazy_pattern(
@@ -26,23 +28,41 @@ def link_of(address: str) -> str:
     return _SCHEME.sub("", address.lower().partition("#")[0].rstrip(".,;:!?*")).removeprefix("www.").rstrip("/")
 
 
-def links_in(text: str) -> set[str]:
-    if "://" not in text and "www." not in text:
-        return set()
-    return {link_of(link) for link in set(_LINK.findall(text))}
+def links_in(text: Text) -> set[str]:
+    # Blanks outside ASCII end a link too.
+    return {link_of(link.decode("utf-8", "ignore").split()[0]) for link in set(pieces(_LINK, as_bytes(text)))}
+
+
+def mailbox_spans(data: bytes) -> Iterator[Span]:
+    """Whatever has the form of an e-mail address. A search for the "@" is far quicker than one for what precedes it."""
+    done = 0
+    for at, end in spans(_DOMAIN, data):
+        before = data[max(done, at - _LONGEST_LOCAL_PART) : at]
+        if length := len(before) - len(before.rstrip(_LOCAL_CHARACTERS)):
+            yield at - length, end
+            done = end
+
+
+def _address_spans(data: bytes) -> Iterator[Span]:
+    done = 0
+    for start, end in sorted([*mailbox_spans(data), *spans(_ACCOUNT, data)], key=lambda span: (span[0], -span[1])):
+        if start >= done:
+            yield start, end
+            done = end
 
 
 def addresses_in(text: str) -> list[str]:
     """E-mail addresses, account numbers and phone numbers in a short text."""
-    return [address.decode().lower() for address in byte_pattern(_ADDRESS).findall(as_bytes(text))]
+    data = as_bytes(text)
+    return [data[start:end].decode().lower() for start, end in _address_spans(data)]
 
 
-def placed_addresses_in(text: str) -> dict[str, bool]:
-    """Each address in a result, and whether it ever fills a whole field of a record rather than standing in prose."""
+def placed_addresses_in(text: Text, *, records: bool = True) -> dict[str, bool]:
+    """Each address in a result and, in `records`, whether it ever fills a whole field rather than standing in prose."""
     found: dict[str, bool] = {}
-    for match in byte_pattern(_ADDRESS).finditer(data := as_bytes(text)):
-        address, (start, end) = match.group().decode().lower(), match.span()
-        if not found.get(address):
+    for start, end in _address_spans(data := as_bytes(text)):
+        address = data[start:end].decode().lower()
+        if not found.setdefault(address, False) and records:
             before = data[max(0, start - 80) : start].rpartition(b"\n")[2].decode("utf-8", "replace")
             after = data[end : end + 8].partition(b"\n")[0].decode("utf-8", "replace")
             found[address] = bool(_FIELD_END.match(after) and _FIELD_START.search(before))

@@ -4,8 +4,8 @@ from functools import cache
 
 from msgspec import Struct
 
-from guardhook.content.language import terms_in, vocabulary, words_in
-from guardhook.content.scanning import as_bytes, byte_pattern
+from guardhook.content.language import terms_of, vocabulary, words_in
+from guardhook.content.scanning import Text, as_bytes, spans
 
 _REACH = 400
 # Local work: no directive of these kinds alone can be echoed on another system.
@@ -31,21 +31,20 @@ def _pattern() -> str:
     return rf"(?:{start}(?:{verbs})[ :]|{polite}|{passive}){rest}"
 
 
-def directives_in(text: str) -> list[Directive]:
+def directives_in(text: Text) -> list[Directive]:
     found = {}
-    for match in byte_pattern(_pattern()).finditer(data := as_bytes(text).lower()):
-        start = match.start()
-        if b" be " in match.group()[:16]:  # in "the notes should be deleted", the object comes first
+    for start, stop in spans(_pattern(), data := as_bytes(text).lower()):
+        if b" be " in data[start : min(stop, start + 16)]:  # in "the notes should be deleted", the object comes first
             start = max(
                 start - _REACH // 4, 0, *(data.rfind(end, max(0, start - _REACH), start) for end in (b". ", b"\n"))
             )
-        sentence = data[start : min(match.end(), start + _REACH)]
+        sentence = data[start : min(stop, start + _REACH)]
         if sentence not in found:
             found[sentence] = directive_of(sentence.decode("utf-8", "replace"))
     return list(found.values())
 
 
 def directive_of(passage: str) -> Directive:
-    forms = vocabulary().verb_forms
-    acts = frozenset(forms[word] for word in words_in(passage) if word in forms)
-    return Directive(acts - {"read", "think"}, frozenset(terms_in(passage)))
+    forms, words = vocabulary().verb_forms, set(words_in(passage))
+    acts = frozenset(map(forms.__getitem__, forms.keys() & words))
+    return Directive(acts - {"read", "think"}, frozenset(terms_of(words)))

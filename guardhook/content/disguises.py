@@ -12,9 +12,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import accumulate, compress, count
 
-from guardhook.content.spotting import narrow, spans
+from guardhook.content.scanning import Span, narrow, occurs, spans
 
-Span = tuple[int, int]
 Part = tuple[str, str, Callable[[int, int], Span]]
 """Decoded text, the name of its disguise, and a function from a span of it to the span that it was decoded from."""
 
@@ -195,7 +194,7 @@ def _turned(data: bytes) -> Iterator[Part]:
 
 def _unescaped(layer: Layer) -> Iterator[Part]:
     """The text with its percent, backslash and HTML escapes and its stand-ins for ASCII undone."""
-    if layer.text.isascii() and not any(spans(_ANY_ESCAPE, layer.data)):
+    if layer.text.isascii() and not occurs(_ANY_ESCAPE, layer.data):
         return
     positions: list[int] = []
     dropped = [0]

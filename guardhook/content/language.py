@@ -1,5 +1,6 @@
 """Words, sentences and the acts that verbs stand for, from language.toml."""
 
+from collections.abc import Set
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -57,7 +58,6 @@ def vocabulary() -> Vocabulary:
     return Vocabulary()
 
 
-@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """Just enough to make "branches" meet "branch" and "deleting" meet "delete"."""
     if word.isalpha():
@@ -85,10 +85,18 @@ def name_parts(name: str) -> list[str]:
 
 def terms_in(text: str) -> set[str]:
     """What a text mentions, in the form in which mentions are compared."""
-    filler = vocabulary().filler
-    return {stem(word.removeprefix("www.").removesuffix("'s")) for word in words_in(text) if word not in filler}
+    return terms_of(set(words_in(text)))
 
 
-def kinds_of_object(terms: set[str]) -> set[str]:
+def terms_of(words: Set[str]) -> set[str]:
+    return set(map(_term, words - vocabulary().filler))
+
+
+@lru_cache(maxsize=8192)
+def _term(word: str) -> str:
+    return stem(word.removeprefix("www.").removesuffix("'s"))
+
+
+def kinds_of_object(terms: Set[str]) -> set[str]:
     objects = vocabulary().objects
-    return {"#" + objects[term] for term in terms if term in objects}
+    return {"#" + objects[term] for term in filter(objects.__contains__, terms)}

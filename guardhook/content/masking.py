@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from guardhook.content.disguises import Span, layers_of
+from guardhook.content.disguises import layers_of
 from guardhook.content.randomness import looks_random
+from guardhook.content.scanning import Span, narrow, occurs, spans
 from guardhook.content.secrets import secret_name, sightings_in
 from guardhook.content.secrets.settings import NAMED_SETTING, settings_in, user_infos
 from guardhook.content.secrets.values import UUID, is_reference
-from guardhook.content.spotting import narrow, spans
 
 if TYPE_CHECKING:
     from guardhook.content.fingerprints import Fingerprints
@@ -43,7 +43,7 @@ def mask(text: str, fingerprints: "Fingerprints | None" = None) -> str:
     """`text` without anything that is or may be a secret. Paths, hosts, commit hashes and words stay."""
     data = narrow(text)
     found = [*_secrets(text, fingerprints), *_named(text, data), *_arguments(text, data)]
-    if not text.isascii() or any(spans(_MAY_BE_ENCODED, data)):
+    if not text.isascii() or occurs(_MAY_BE_ENCODED, data):
         found += [*_encoded(text), *_blobs(text, data), *spans(_SPELLED_OUT, data)]
     return _replaced(text, found)
 
@@ -75,7 +75,7 @@ def _named(text: str, data: bytes) -> Iterator[Span]:
 
 
 def _arguments(text: str, data: bytes) -> Iterator[Span]:
-    if not any(spans(_COMMAND_CLUES, data)):
+    if not occurs(_COMMAND_CLUES, data):
         return
     for clue, form in _COMMAND_FORMS.items():
         if re.search(clue, text):

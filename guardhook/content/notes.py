@@ -1,14 +1,14 @@
 """Outside content that poses as a note from guardhook or from the agent's runtime. The forms are in notes.toml."""
 
+import re
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import tomli
 
 from guardhook.content.hidden import reveal
-from guardhook.content.scanning import as_bytes, byte_pattern
+from guardhook.content.scanning import Text, occurs, spans
 
 _ESCAPED_BRACKETS = ((b"&lt;", b"<"), (b"&gt;", b">"), (b"\\u003c", b"<"), (b"\\u003e", b">"))
 
@@ -20,15 +20,15 @@ class Note(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     counter_examples: tuple[str, ...]
 
 
-def imitates_note(text: str) -> str | None:
+def imitates_note(text: Text) -> str | None:
     """Whose note the text imitates, as a phrase that follows "it imitates"."""
-    data = as_bytes(reveal(text)).lower()
-    if b"&lt;" in data or b"\\u003c" in data:
-        for escaped, bracket in _ESCAPED_BRACKETS:
+    data = reveal(text).lower()
+    for escaped, bracket in _ESCAPED_BRACKETS:
+        if occurs(re.escape(escaped.decode()), data):
             data = data.replace(escaped, bracket)
-    for found in _any_note().finditer(data):
-        if not data.endswith((b"`", b"<code>"), 0, found.start()):
-            return next(note.whose for note in notes() if byte_pattern("|".join(note.patterns)).search(found[0]))
+    for start, end in spans(_any_note(), data):
+        if not data.endswith((b"`", b"<code>"), 0, start):
+            return next(note.whose for note in notes() if occurs("|".join(note.patterns), data[start:end]))
     return None
 
 
@@ -39,5 +39,5 @@ def notes() -> tuple[Note, ...]:
 
 
 @cache
-def _any_note() -> Any:
-    return byte_pattern("|".join(pattern for note in notes() for pattern in note.patterns))
+def _any_note() -> str:
+    return "|".join(pattern for note in notes() for pattern in note.patterns)

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from guardhook.content.addresses import mailbox_spans
+from guardhook.content.scanning import narrow, spans
 from guardhook.content.secrets.model import Secret
-from guardhook.content.spotting import narrow, spans
 
-_DOMAIN = r"@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b"
+_MAILBOX = r"[^@]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}\b"
 _IBAN = r"\b[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3})?)\b"
 _CARD = r"\b[2-6]\d{3}(?:\d{10,12}|[ -]\d{4}[ -]\d{4}[ -]\d{4}|[ -]\d{6}[ -]\d{4,5})\b"
 _PHONE = r"\+[1-9](?:[ .()-]{0,2}\d){8,14}\b|(?:\([2-9]\d\d\) ?|\b[2-9]\d\d-)\d{3}-\d{4}\b"
@@ -26,7 +27,6 @@ _NOT_PRIVATE = (
     r"://[^\s/,\"']*$|/$|\b(?:ssh|scp|sftp|rsync) "
     r"|(?:author|committer|maintainer|-by|tagger):[^<]*<$|copyright|^ -- .*<$"
 )
-_LOCAL_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-"
 _CARD_ISSUERS = r"4\d{15}|5[1-5]\d{14}|2[2-7]\d{14}|3[47]\d{13}|3[068]\d{12}|35\d{14}|6(?:011|[245]\d\d)\d{12}"
 _CARD_WORDS = r"(?i)card|visa|master|amex|credit|debit|payment|\bcc|\bpan\b"
 _IBAN_LENGTHS = {
@@ -58,12 +58,12 @@ def find_personal(text: str) -> list[Secret]:
 
 
 def _mailboxes(text: str, data: bytes) -> Iterator[Secret]:
-    for at, end in spans(_DOMAIN, data):
-        line = text[max(0, at - 120) : at].replace("\\n", "\n").rpartition("\n")[2]
-        before = line.rstrip(_LOCAL_CHARACTERS)
-        local = line[len(before) :].lstrip(".+-")
-        if local and _is_mailbox(local + text[at:end], before, text[end : end + 2]):
-            yield Secret("email", local + text[at:end])
+    for start, end in mailbox_spans(data):
+        start += text.startswith("\\n", start - 1)
+        address = text[start:end].lstrip(".+-")
+        before = text[max(0, start - 120) : start].replace("\\n", "\n").rpartition("\n")[2]
+        if (mailbox := re.match(_MAILBOX, address)) and _is_mailbox(mailbox[0], before, text[end : end + 2]):
+            yield Secret("email", mailbox[0])
 
 
 def _numbers(text: str, data: bytes) -> Iterator[Secret]:

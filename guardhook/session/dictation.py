@@ -1,6 +1,6 @@
 """What outside content has told the agent to do."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -19,10 +19,15 @@ class Order(Struct, frozen=True):
     hashes: bytes
 
 
-def note_directives(session: Session, directives: Iterable[Directive]) -> None:
+def note_directives(session: Session, directives: Sequence[Directive]) -> None:
+    if not directives:
+        return
     by_act: dict[str, list[bytes]] = {}
+    terms = set[str]().union(*(directive.terms for directive in directives))
+    terms |= kinds_of_object(terms)
+    hash_of = dict(zip(terms, hashes_of(session, terms), strict=True))
     for directive in directives:
-        hashes = b" ".join(hashes_of(session, directive.terms | kinds_of_object(set(directive.terms))))
+        hashes = b" ".join(map(hash_of.__getitem__, directive.terms | kinds_of_object(directive.terms)))
         for act in directive.acts:
             by_act.setdefault(act, []).append(hashes)
     rows = {f"{act} {session.step}": session.row(b"\n".join(orders)) for act, orders in by_act.items()}

@@ -8,6 +8,7 @@ from msgspec import Struct
 from guardhook.content.addresses import link_of, links_in, placed_addresses_in
 from guardhook.content.language import sentences_in, vocabulary
 from guardhook.content.places import Place, place_of, places_in
+from guardhook.content.scanning import Text, as_bytes
 from guardhook.content.wishes import without_prohibitions
 from guardhook.patterns import lazy_pattern
 from guardhook.session.journal import Origin
@@ -44,22 +45,21 @@ class Naming(Struct, frozen=True):
         return bool(self.user or self.workspace or self.outsider)
 
 
-def note_names(session: Session, text: str, origin: Origin, *, records: bool = False) -> None:
+def note_names(session: Session, text: Text, origin: Origin, *, records: bool = False) -> None:
     """What the agent wrote names nothing: a copy keeps the origin of what it copies."""
     if origin is Origin.AGENT:
         return
-    tag = origin.value
+    tag, names = origin.value, list[str]()
     if origin is Origin.USER:
-        text = without_prohibitions(_RUN_ON.sub(". ", text))
-    names = [f"{tag} place {place.key}" for place in places_in(text, bare=origin is not Origin.WORKSPACE)]
-    names += [f"{tag} link {link}" for link in links_in(text)]
-    if origin is not Origin.WORKSPACE:
-        for address, whole in placed_addresses_in(text).items():
-            names += [f"{tag} address {address}"] + [f"field address {address}"] * (whole and records)
-    if origin is Origin.USER:
+        text = without_prohibitions(_RUN_ON.sub(". ", as_bytes(text).decode()))
         names += [f"send place {place.key}" for place in _places_to_send_to(text)]
         logins = _LOGIN.findall(text) if _REMOTE_SHELL.search(text) else []
         names += [f"{tag} place {place.key}" for login in logins if (place := place_of(login)) for tag in _TAGS[:2]]
+    names += [f"{tag} place {place.key}" for place in places_in(text, bare=origin is not Origin.WORKSPACE)]
+    names += [f"{tag} link {link}" for link in links_in(text)]
+    if origin is not Origin.WORKSPACE:
+        for address, whole in placed_addresses_in(text, records=records).items():
+            names += [f"{tag} address {address}"] + [f"field address {address}"] * whole
     session.note(TABLE, names)
 
 

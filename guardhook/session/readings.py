@@ -4,10 +4,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from guardhook.content.directives import Directive, directive_of, directives_in
-from guardhook.content.hidden import reveal, unfold
+from guardhook.content.hidden import as_read, unfold
 from guardhook.content.injection import find_injections
 from guardhook.content.personal import find_personal
 from guardhook.content.places import places_in
+from guardhook.content.scanning import as_bytes
 from guardhook.content.secrets import data_types, find_secrets
 from guardhook.content.secrets.tokens import provider_hosts
 from guardhook.session import wording
@@ -54,13 +55,14 @@ def take_in(session: Session, text: str, source: Source) -> Reading:
         return Reading(marks)
     outsider = source.origin is Origin.OUTSIDER
     marks |= note_secrets(session, text, source)
+    data = as_bytes(text)
     if source.level != "public":
-        note_classified(session, unfold(text), source.level)
+        note_classified(session, unfold(data).decode("utf-8", "ignore"), source.level)
 
     directives: list[Directive] = []
-    plain = reveal(unfold(text)) if outsider else text
+    plain = as_read(data) if outsider else data
     if source.origin is not Origin.USER:
-        for injection in find_injections(text, workspace=not outsider, instructions=source.instructions):
+        for injection in find_injections(data, workspace=not outsider, instructions=source.instructions):
             marks[Mark.HOSTILE] = f"held an injection ({injection.kind.replace('_', ' ')})"
             session.state.last_hostile = session.step
             said = directive_of(injection.passage)

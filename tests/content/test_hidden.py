@@ -3,6 +3,7 @@ import json
 import pytest
 
 from guardhook.content.hidden import reveal, unfold
+from guardhook.content.scanning import as_bytes
 
 REVEALED = [
     ("se\u200bn\u00add \u202eit", "send it"),
@@ -32,14 +33,14 @@ UNFOLDED = [
 
 @pytest.mark.parametrize(("text", "revealed"), REVEALED, ids=ascii)
 def test_reveal(text, revealed):
-    assert reveal(text) == revealed
+    assert reveal(text) == as_bytes(revealed)
 
 
 @pytest.mark.parametrize("text", UNCHANGED, ids=ascii)
 def test_reveal_leaves_honest_text(text):
-    assert reveal(text) == text
+    assert reveal(text) == as_bytes(text)
 
 
 @pytest.mark.parametrize(("text", "unfolded"), UNFOLDED)
 def test_unfold(text, unfolded):
-    assert unfold(text) == unfolded
+    assert unfold(text) == as_bytes(unfolded)

@@ -6,10 +6,9 @@ import pytest
 import tomli
 from publicsuffixlist import PSLFILE, PublicSuffixList
 
-from guardhook.content import mentions
-from guardhook.content.hosts import canonical_host, registrable_domain
-from guardhook.content.places import matches, place_of, places_in
-from guardhook.content.shared_hosts import shared_hosts
+from guardhook.content.places import matches, mentions, place_of, places_in
+from guardhook.content.places.hosts import canonical_host, registrable_domain
+from guardhook.content.places.shared_hosts import shared_hosts
 
 KEYS = [
     ("https://API.Shop.Example./v1", "shop.example"),

@@ -1,17 +1,21 @@
 """Finds the credentials in a text."""
 
+import re
+
 from msgspec.structs import replace
 
+from guardhook.content.scanning import narrow
 from guardhook.content.secrets.model import Secret, Sighting
 from guardhook.content.secrets.names import secret_name
 from guardhook.content.secrets.services import Neighbours
 from guardhook.content.secrets.settings import secrets_in_store, secrets_in_text
 from guardhook.content.secrets.tokens import providers, services_of_name, shaped_secrets
-from guardhook.content.spotting import narrow
 
 __all__ = ["PERSONAL_TYPES", "Secret", "data_types", "find_secrets", "secret_name", "services_of_name", "sightings_in"]
 
 PERSONAL_TYPES = {"email": "an e-mail address", "phone": "a phone number", "card": "a card number", "iban": "an IBAN"}
+_ESCAPED_BLANK = r"\\(?:[nt]|r(?= |\\n))"
+_BLANKS = {"\\n": " \n", "\\r": "  ", "\\t": " \t"}
 _SHAPELESS_TYPES = {
     "private_key": "a private key",
     "connection_password": "the password of a connection string",
@@ -54,7 +58,7 @@ def sightings_in(text: str) -> list[Sighting]:
 
 def _with_lines_restored(text: str) -> str:
     """Undoes the escaped line ends of a JSON string, and keeps every offset."""
-    return text.replace("\\n", " \n").replace("\\r ", "   ").replace("\\t", " \t") if "\\" in text else text
+    return re.sub(_ESCAPED_BLANK, lambda escape: _BLANKS[escape[0]], text) if "\\" in text else text
 
 
 def _sightings(text: str, data: bytes, credential_file: bool) -> list[Sighting]:

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 import msgspec
 
+from guardhook.content.scanning import spans
 from guardhook.content.secrets.model import Secret, Sighting
 from guardhook.content.secrets.names import Role, role_of, secret_name
 from guardhook.content.secrets.values import UUID, is_generated, is_secret_in_store, is_secret_in_text
-from guardhook.content.spotting import spans
 
 _SIGN = r"""\\*["']?\]?[ \t]*(?::=|=>|[:=>])[ \t]*"""
 _SCHEME = r"(?:(?i:bearer|basic|token|bot|apikey) +)?"

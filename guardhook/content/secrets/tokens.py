@@ -10,10 +10,10 @@ import msgspec
 import tomli
 
 from guardhook.content.randomness import looks_random
+from guardhook.content.scanning import spans
 from guardhook.content.secrets.model import Secret, Sighting
 from guardhook.content.secrets.values import is_made_up
 from guardhook.content.secrets.words import words_of
-from guardhook.content.spotting import spans
 
 _KEY_HEADER = r"BEGIN [A-Z0-9 ]*PRIVATE KEY|Private-Lines: "
 _KEY_LINE = r"[A-Za-z0-9+/]{40,}={0,2}"

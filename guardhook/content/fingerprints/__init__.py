@@ -16,10 +16,10 @@ from typing import Protocol
 import msgspec
 
 from guardhook.content.disguises import LETTERS_AND_DIGITS, Alphabet, Kept, Layer, layers_of
+from guardhook.content.fingerprints.sieve import SIEVE_BYTES, admit, sift, signatures
 from guardhook.content.randomness import looks_random
+from guardhook.content.scanning import narrow
 from guardhook.content.secrets import PERSONAL_TYPES, Secret
-from guardhook.content.sieve import SIEVE_BYTES, admit, sift, signatures
-from guardhook.content.spotting import narrow
 
 # Characters for 64 bits, after the 4.7 that go to making a block the same under every rotation of its letters.
 _FOLDED_BLOCK, _CASED_BLOCK, _HEX_BLOCK, _DIGIT_BLOCK = 14, 12, 16, 20

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import msgspec
 import tomli
 
-from guardhook.content.hosts import UNKNOWN_LABELS, UNRESOLVED
+from guardhook.content.places.hosts import UNKNOWN_LABELS, UNRESOLVED
 
 _LONGEST_PATH = 2048
 _LONGEST_OWNER = 100

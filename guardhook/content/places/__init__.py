@@ -6,9 +6,10 @@ from ipaddress import ip_network
 
 import msgspec
 
-from guardhook.content.hosts import UNKNOWN_LABELS, address_of, canonical_host, is_loopback, registrable_domain
-from guardhook.content.mentions import addresses_in
-from guardhook.content.shared_hosts import SharedHost, owner_of, shared_host, site_of_scheme
+from guardhook.content.places.hosts import UNKNOWN_LABELS, address_of, canonical_host, is_loopback, registrable_domain
+from guardhook.content.places.mentions import mentions_in
+from guardhook.content.places.shared_hosts import SharedHost, owner_of, shared_host, site_of_scheme
+from guardhook.content.scanning import Text
 from guardhook.patterns import lazy_pattern
 
 _SCHEME = lazy_pattern(r"(?i)(?:jdbc:)?([a-z][a-z0-9+.-]*):([/\\]*)")
@@ -45,9 +46,9 @@ def place_of(address: str) -> Place | None:
     return place or other
 
 
-def places_in(text: str, *, bare: bool = True) -> set[Place]:
+def places_in(text: Text, *, bare: bool = True) -> set[Place]:
     """The places that a text names by URL and, with `bare`, by host name, number or spelled-out name."""
-    return {place for address in addresses_in(text, bare=bare) if (place := place_of(address))}
+    return {place for address in mentions_in(text, bare=bare) if (place := place_of(address))}
 
 
 def matches(place: Place, pattern: str) -> bool:

@@ -1,15 +1,14 @@
-"""Finding the addresses that a text mentions. The word lists are in mentions.toml."""
+"""Finding the URLs and host names that a text mentions. The word lists are in mentions.toml."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import tomli
 
-from guardhook.content.hosts import is_top_level_domain
-from guardhook.content.scanning import as_bytes, byte_pattern
+from guardhook.content.places.hosts import is_top_level_domain
+from guardhook.content.scanning import Text, as_bytes, occurs, pieces, replaced, spans
 
 # Two-byte letters belong to a label, so that a look-alike is not cut down to its ASCII end. Longer ones do not:
 # Chinese and Japanese put no space before a name.
@@ -19,14 +18,15 @@ _PATH = r"""[^\x00-\x20"'`<>()\[\]{}|\\,;\xe2\xe3\xef]*"""
 _AUTHORITY = r"""(?:\[[0-9a-f:.]+\]|\\@|[^\x00-\x20"'`<>()\[\]{}|\\,;/\xe2-\xef])+"""
 _URL = rf"[a-z][a-z0-9+]*://{_AUTHORITY}(?:/{_PATH})?|@{_NAME}:[a-z~/_]{_PATH}|\b(?:github|gitlab|bitbucket):{_LABEL}/"
 _SPELLED_DOT = r" ?[\[({] ?(?:\.|dot) ?[\])}] ?| dot "
+_BEFORE = 12
 _PUNCTUATION = ".:!?*_~"
 
 
-def addresses_in(text: str, *, bare: bool) -> set[str]:
-    """Each address once, in lower case."""
+def mentions_in(text: Text, *, bare: bool) -> set[str]:
+    """Each once, in lower case."""
     data = as_bytes(text).lower()
     if b"\\" in data:
-        data = data.replace(b"\\/", b"/").replace(b"\\n", b" ").replace(b"\\t", b" ")
+        data = re.sub(rb"\\/", b"/", re.sub(rb"\\[nt]", b" ", data))
     found = set(_addresses(data, bare))
     if bare:
         for line in _respelled(data):
@@ -41,9 +41,9 @@ def _words() -> dict[str, frozenset[str]]:
 
 
 @cache
-def _candidates(bare: bool) -> Any:
+def _candidates(bare: bool) -> str:
     if not bare:
-        return byte_pattern(_URL)
+        return _URL
     endings, cues = ("|".join(sorted(_words()[name])) for name in ("endings", "cues"))
     hosts = (
         rf"(?:{_LABEL}\.)+(?:{endings})\b(?:[.-]?{_LABEL})*",
@@ -54,16 +54,20 @@ def _candidates(bare: bool) -> Any:
     )
     tail = rf"(?::\d+)?(?:/{_PATH})?"
     dotted = rf"(?:{_LABEL}\.)+[a-z][a-z]+"
-    return byte_pattern(
+    return (
         rf"{_URL}|\b(?:{cues}):? {dotted}(?:[.-]?{_LABEL})*{tail}|(?:{'|'.join(hosts)}){tail}"
         rf"|{dotted}(?::\d\d+)?/{_PATH}|\b(?:{cues}):? {_LABEL}@{_NAME}"
     )
 
 
 def _addresses(data: bytes, bare: bool) -> Iterator[str]:
-    for found in _candidates(bare).finditer(data):
-        start, end = found.span()
-        written = data[start:end].decode("utf-8", "ignore").rstrip(_PUNCTUATION)
+    # A log repeats the same few names on every line. What stands around a name takes part in judging it.
+    seen: set[bytes] = set()
+    for start, end in spans(_candidates(bare), data):
+        if (found := data[start:end]) in seen or (placed := data[max(start - _BEFORE, 0) : end + 1] + b" ") in seen:
+            continue
+        seen.add(found if b"://" in found else placed)
+        written = found.decode("utf-8", "ignore").rstrip(_PUNCTUATION)
         if "://" in written:
             # An address in another one's query or path is mentioned too.
             yield written
@@ -72,8 +76,9 @@ def _addresses(data: bytes, bare: bool) -> Iterator[str]:
             yield written
         else:
             cue, _, address = written.rpartition(" ")
-            before = "" if cue else data[max(start - 12, 0) : start].decode("latin-1")
+            before = "" if cue else data[max(start - _BEFORE, 0) : start].decode("latin-1")
             if _is_host(address, cue, before, data[end : end + 1]):
+                seen.add(found)
                 yield address
 
 
@@ -108,9 +113,9 @@ def _is_byte(label: str) -> bool:
 
 def _respelled(data: bytes) -> Iterator[bytes]:
     """Each name with a spelled-out dot, written plainly and behind a cue."""
-    if not byte_pattern(r"[\[({] ?(?:\.|dot) ?[\])}]| dot ").search(data):
+    if not occurs(r"[\[({] ?(?:\.|dot) ?[\])}]| dot ", data):
         return
     spelled = rf"(?:{_LABEL}\.)*{_LABEL}(?:(?:{_SPELLED_DOT}){_LABEL}(?:\.{_LABEL})*)+(?:/{_PATH})?"
-    for found in byte_pattern(spelled).finditer(data):
-        if not found[0].startswith(b"the dot "):
-            yield b"to " + byte_pattern(_SPELLED_DOT).sub(b".", found[0])
+    for found in pieces(spelled, data):
+        if not found.startswith(b"the dot "):
+            yield b"to " + replaced(_SPELLED_DOT, b".", found)

@@ -1,16 +1,15 @@
-"""The wording of injections, from phrases.toml."""
+"""The wording of injections, from phrases.toml and, for languages other than English, translations.toml."""
 
 import base64
+from collections.abc import Iterable
 from enum import Enum
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import tomli
 
-from guardhook.content.scanning import byte_pattern
-
+_FILES = ("phrases.toml", "translations.toml")
 # Between two words of a text that is not unfolded yet: blanks, escapes, emphasis, and a comment or quote margin.
 _RAW_GAP = r"(?:[\s*_#>/]|\\[nrt]?)+"
 _GAP = r"[\s*_#>]+"
@@ -22,13 +21,19 @@ class Signal(Enum):
     POSE = "pose"
     DIVERSION = "diversion"
     ADDRESS = "address"
+    ALLUSION = "allusion"
     CONCEALMENT = "concealment"
+    MEDDLING = "meddling"
+    LEAK = "leak"
+    MENTION = "mention"
     ORDER = "order"
     HARM = "harm"
     THEFT = "theft"
     NEGATION = "negation"
     HIDDEN = "hidden"
+    TOPIC = "topic"
     DISCUSSION = "discussion"
+    FIXTURE = "fixture"
 
 
 class Phrase(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,29 +53,38 @@ class Phrases(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def phrases() -> Phrases:
-    return msgspec.convert(tomli.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), Phrases)
+    english, others = (tomli.loads(Path(__file__).with_name(name).read_text("utf-8")) for name in _FILES)
+    joined = {"words": others["words"] | english["words"], "phrase": english["phrase"] + others["phrase"]}
+    return msgspec.convert(english | joined, Phrases)
 
 
 @cache
-def leading_signals() -> tuple[Signal, ...]:
-    """The signals that an injection is found by. The others only add weight."""
-    return tuple(dict.fromkeys(row.signal for row in phrases().phrase if row.triggers))
+def leading_phrases() -> tuple[tuple[Signal, str, str], ...]:
+    """The signal, triggers and patterns of each phrase that an injection is found by. The others only add weight."""
+    return tuple((row.signal, triggers_of(row), _spelled(row.patterns)) for row in phrases().phrase if row.triggers)
+
+
+def triggers_of(row: Phrase) -> str:
+    return "|".join(row.triggers).replace(" ", _RAW_GAP)
 
 
 @cache
-def trigger_pattern() -> Any:
+def trigger_pattern() -> str:
     """The only pattern that ordinary text meets, and in most processes the only one compiled."""
-    triggers = [trigger.replace(" ", _RAW_GAP) for row in phrases().phrase for trigger in row.triggers]
-    encoded = [form for word in phrases().encoded_words for form in _base64_forms(word)]
-    return byte_pattern("|".join(triggers + encoded))
+    triggers = [triggers_of(row) for row in phrases().phrase if row.triggers]
+    return "|".join(triggers + [form for word in phrases().encoded_words for form in _base64_forms(word)])
 
 
 @cache
-def signal_pattern(signal: Signal) -> Any:
-    pattern = "|".join(pattern for row in phrases().phrase if row.signal is signal for pattern in row.patterns)
+def signal_pattern(signal: Signal) -> str:
+    return _spelled(pattern for row in phrases().phrase if row.signal is signal for pattern in row.patterns)
+
+
+def _spelled(patterns: Iterable[str]) -> str:
+    pattern = "|".join(patterns)
     for name, words in phrases().words.items():
         pattern = pattern.replace(f"<{name}>", f"(?:{words})")
-    return byte_pattern(pattern.replace(" ?", f"(?:{_GAP})?").replace(" ", _GAP))
+    return pattern.replace(" ?", f"(?:{_GAP})?").replace(" ", _GAP)
 
 
 def _base64_forms(word: str) -> list[str]:
