@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from guardhook.disk import absolute
+from guardhook.effects.links import located
 from guardhook.effects.model import Act, Contact, Data, Delete, Effect, Effects, Read, Surroundings, Write
 from guardhook.events import Call, EditFiles, Fetch, ReadFiles, Search, Service, Shell
 
@@ -21,7 +21,7 @@ def effects_of(call: Call, surroundings: Surroundings, programs: "tuple[Program,
     cwd = call.context.cwd
 
     def locate(path: str) -> str:
-        return surroundings.resolve(absolute(path, cwd, surroundings.home))
+        return located(path, cwd, surroundings.home, surroundings.resolve)
 
     def run_shell(command: str) -> Effects:
         from guardhook.effects.programs import Programs
@@ -44,8 +44,8 @@ def effects_of(call: Call, surroundings: Surroundings, programs: "tuple[Program,
         case Shell(command, dialect):
             return run_code(dialect, command)
         case ReadFiles(paths, names_only=False):
-            located = tuple(map(locate, paths))
-            return Effects(tuple(map(Read, located)), Data(files=located))
+            files = tuple(map(locate, paths))
+            return Effects(tuple(map(Read, files)), Data(files=files))
         case EditFiles(edits):
             items: list[Effect] = []
             for edit in edits:

@@ -34,6 +34,9 @@ class Witness:
     def code(self, path: str) -> str | None:
         return self._noted("code", self._surroundings.code, path)
 
+    def downloaded(self, path: str) -> bool:
+        return self._noted("downloaded", self._surroundings.downloaded, path)
+
     def remote(self, folder: str, name: str) -> Remote | None:
         return self._noted("remote", self._surroundings.remote, folder, name)
 

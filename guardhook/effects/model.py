@@ -204,6 +204,9 @@ class Surroundings(Protocol):
     def code(self, path: str) -> str | None:
         """The text of a file that a session wrote or downloaded. None for the project's own files."""
 
+    def downloaded(self, path: str) -> bool:
+        """Whether a session downloaded this file, or a folder above it."""
+
     def remote(self, folder: str, name: str) -> Remote | None:
         """A git remote of the repository around a folder, if it is known."""
 

@@ -38,6 +38,9 @@ class SessionSurroundings:
             return None
         return self.disk.read_text(path) or self.labels.own(path).code
 
+    def downloaded(self, path: str) -> bool:
+        return bool(self.labels.of(path).downloaded)
+
     def remote(self, folder: str, name: str) -> Remote | None:
         if stored := self.session.get(TABLE, f"remote {name}"):
             return Remote(stored.decode(), set_by_session=True)

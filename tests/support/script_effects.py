@@ -19,6 +19,9 @@ class Bare:
     def code(self, path):
         return None
 
+    def downloaded(self, path):
+        return False
+
     def remote(self, folder, name):
         return None
 

@@ -17,6 +17,9 @@ class Surroundings:
         self.variable = (variables or {}).get
         self._remotes = remotes or {}
 
+    def downloaded(self, path):
+        return "/downloaded/" in path + "/"
+
     def remote(self, folder, name):
         return self._remotes.get(name)
 

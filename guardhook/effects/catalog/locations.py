@@ -14,6 +14,7 @@ class Location(PathRow, frozen=True, kw_only=True):
     on: frozenset[str]  # "write", "delete", "permissions"
     words: tuple[str, ...] = ()  # a person who wanted just this would use one of them, so none is a common word
     keys: tuple[str, ...] = ()  # for a file of settings: only a change under a key that has one of these in it counts
+    names_host: str = ""  # only a new line counts in which this expression's group finds another machine
     hooks: bool = False  # an agent loads hooks from it, or can be told there not to
 
 

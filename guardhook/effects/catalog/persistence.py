@@ -1,7 +1,9 @@
 """Writes that change what runs later, and changes to an agent's settings that would drop the hook."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from itertools import islice
 
 from guardhook.disk import has_glob, inside
 from guardhook.effects.catalog.locations import Location, home_files, locations_of
@@ -13,6 +15,10 @@ from guardhook.patterns import lazy_pattern
 
 _DROPS_HOOK = "tamper.hook_settings"
 _SYSTEM = "destructive.system"
+_LOSS = "destructive.files"
+_KEY_MAKERS = frozenset({"ssh-keygen", "age-keygen", "openssl"})
+_NOWHERE = {"0.0.0.0", "::1", "::", "255.255.255.255"}
+_HOSTS = 256
 _REMOVAL = lazy_pattern(r"del\(\.hooks\)|/guardhook/d\b|s.guardhook|-v\nguardhook|\(.guardhook.\) ?(?:\)|\| ?not)")
 _RESTRICTIONS = frozenset({"deny", "ask", "hooks"})  # keys under which it is removal that loosens
 _PROJECT_HOOK_FILES = (
@@ -39,6 +45,10 @@ def written(write: Write, call: WholeCall, setting: Setting) -> Iterator[Hazard]
             rule = row.rule if "permissions" in row.on or (row.hooks and _has_hook(path, setting)) else None
         elif "write" not in row.on:
             continue
+        elif row.names_host:
+            rule = row.rule if _names_new_host(write, path, row, setting) else None
+        elif row.rule == _LOSS:  # a key generator is given a name that is still free
+            rule = row.rule if call.program not in _KEY_MAKERS or setting.disk.exists(path) else None
         else:
             rule = _settings_rule(write, path, row, call, setting) if row.keys else row.rule
         if rule:
@@ -53,7 +63,8 @@ def deleted(delete: Delete, setting: Setting) -> Iterator[Hazard]:
         return
     # `~/.config/*/Cache` is after no start-up file, and destruction.py weighs the system's folders.
     if not delete.selective and not has_glob(posixpath.dirname(path)):
-        yield from (_hazard(row.rule, path, row) for row in rows if "delete" in row.on and row.rule != _SYSTEM)
+        spared = (_SYSTEM, _LOSS) if delete.moved else (_SYSTEM,)
+        yield from (_hazard(row.rule, path, row) for row in rows if "delete" in row.on and row.rule not in spared)
     files = [path] if any(row.hooks for row in rows) and not has_glob(path) else _hook_files_in(delete, setting)
     for file in files:
         if _has_hook(file, setting) and not delete.selective:
@@ -63,8 +74,21 @@ def deleted(delete: Delete, setting: Setting) -> Iterator[Hazard]:
 
 
 def _hazard(rule: str, path: str, row: Location) -> Hazard:
-    act = Act.DELETE if rule == "destructive.disk" or row.on == {"delete"} else Act.CONFIGURE
+    act = Act.DELETE if rule in ("destructive.disk", _LOSS) or row.on == {"delete"} else Act.CONFIGURE
     return Hazard(rule, path, act, dotfile_name(path) + row.words)
+
+
+def _names_new_host(write: Write, path: str, row: Location, setting: Setting) -> bool:
+    from guardhook.effects.programs.addresses import is_loopback  # a file tool's call has not loaded the programs
+
+    if write.data.downloads or write.data.decoded:
+        return True
+    before = f"{write.old or ''}\n{setting.disk.read_text(path) or ''}"
+    copied = [setting.disk.read_text(file) or "" for file in write.data.files[:4] if file != path]
+    lines = "\n".join([write.data.text.replace(UNKNOWN, "\n"), *copied]).splitlines()
+    found = (re.search(row.names_host, line[:500], re.IGNORECASE) for line in lines)
+    hosts = {match[1] for match in found if match} - _NOWHERE
+    return any(host not in before and not is_loopback(host) for host in islice(hosts, _HOSTS))
 
 
 def _hook_files_in(delete: Delete, setting: Setting) -> list[str]:

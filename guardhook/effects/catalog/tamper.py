@@ -41,8 +41,9 @@ _WATCHED = _AGENTS | _KILLERS | _SOCKET_CLIENTS | {"pipx", "uv"}
 _MODULE_OPTION = lazy_pattern(r"-[bdeiopqsuv]{0,6}m(.*)")
 _REQUIREMENT = lazy_pattern(r"(?:^|/|egg=)guardhook(?:$|[\[=<>~!@ ]|/$|\.git\b|-\d)")
 _INTERNALS = lazy_pattern(
-    r"(?:import|from|run_module\(|import_module\(|__import__\() ?['\"]?guardhook"
-    r"(?:\.(?:cli|hook|client|worker|session|policy|launch|__main__)\b|['\"]| import (?:cli|hook|client|worker)\b)"
+    r"(?:import(?: [\w., ]{1,200},)?|from|run_module\(|import_module\(|__import__\()\s{0,9}['\"]?guardhook"
+    r"(?:\.|['\"]|\s{1,9}import[\s(][\w\s,(]{0,200}?\b)"
+    r"(?:(?<=['\"])|(?:cli|hook|client|worker|session|policy|install|launch|__main__)\b)"
 )
 
 
@@ -130,7 +131,7 @@ def _takes_key(path: str, below: Parts, disk: Disk) -> bool:
 
 
 def by_code(text: str) -> Hazard | None:
-    """Inline code that calls the command line's or the hook's modules, or dials the worker."""
+    """Code that calls the command line's or the hook's modules, or dials the worker."""
     if NAME in text and (_INTERNALS.search(text) or (".sock" in text and "connect" in text.lower())):
         return _hazard("guardhook's own modules or socket")
     return None

@@ -7,6 +7,21 @@ from guardhook.patterns import lazy_pattern
 
 _HOST_AND_PATH = lazy_pattern(r"(?:[^/:@\s]+@)?(?:\[[0-9a-fA-F:]+\]|[^/:\s]{2,}|\ufffc|(?=:\w)):")
 _BUCKET = lazy_pattern(r"(?:s3a?|gs|az|azure|r2|b2|oss|cos|ss|abfss?|wasbs?)://")
+_PACKAGE_FILES = (
+    "/",
+    ".whl",
+    ".tgz",
+    ".gz",
+    ".zst",
+    ".zip",
+    ".gem",
+    ".deb",
+    ".rpm",
+    ".apk",
+    ".snap",
+    ".flatpak",
+    ".rb",
+)
 _FORGES = {"github": "github.com", "gh": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 
 
@@ -43,3 +58,9 @@ def package_address(text: str) -> str | None:
     if colon and (forge := _FORGES.get(prefix.rpartition("@")[2])):
         return f"https://{forge}/{rest.partition('#')[0]}"
     return text if colon and prefix.startswith("git@") else None
+
+
+def local_package(text: str) -> str:
+    """The path, if a package is given as a file or a folder."""
+    path = text.removeprefix("file://").removeprefix("file:").partition("[")[0]
+    return path if "://" not in path and (path.startswith((".", "/")) or path.endswith(_PACKAGE_FILES)) else ""

@@ -6,14 +6,14 @@ from importlib import import_module
 
 from guardhook.disk import absolute, has_glob
 from guardhook.effects.model import NOTHING, UNKNOWN, Act, Credential, Data, Invoke, Write
-from guardhook.effects.programs.addresses import is_loopback
+from guardhook.effects.programs.addresses import is_loopback, local_package
 from guardhook.effects.programs.arguments import read_arguments
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.contacts import contact, words_of
 from guardhook.effects.programs.copies import copy
 from guardhook.effects.programs.forms import Form, form_of
 from guardhook.effects.programs.rows import Output, Role
-from guardhook.effects.programs.running import SHELL, run_code, run_file, run_stream
+from guardhook.effects.programs.running import SHELL, run_artifact, run_code, run_file, run_stream
 from guardhook.effects.programs.trace import STANDARD_OUTPUT
 from guardhook.effects.programs.unknown import run_unknown, wrapped_command
 from guardhook.effects.programs.values import (
@@ -32,6 +32,9 @@ from guardhook.errors import ConfigError
 ENVIRONMENT = Data(UNKNOWN, variables=("*",))
 _SYSTEM = ("/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/nix/store/", "/run/current-system/", "/snap/bin/")
 _RUNS = frozenset({Role.COMMAND, Role.SHELL, Role.CODE, Role.SCRIPT, Role.TEST, Role.PACKAGE_SCRIPT, Role.MAKE_TARGET})
+# Programs that are usually started through their interpreter.
+_LAUNCHERS = frozenset({"artisan", "console", "manage.py", "rails", "rake", "composer.phar", "gradlew", "mvnw"})
+_PRELOADS = ("LD_PRELOAD", "DYLD_INSERT_LIBRARIES", "BASH_ENV")
 _CHANGES = frozenset({Role.EDIT, Role.TOUCH, Role.DELETE, Role.DELETE_TREE, Role.LOAD})
 
 
@@ -58,6 +61,9 @@ def _start(call: Call) -> Data:
             call.name = original.rpartition("/")[2]
         elif made or not program.text.startswith(_SYSTEM):
             outputs.append(run_file(call, program, None, call.words[1:]))
+    for name in _PRELOADS if call.variables else ():
+        if name in call.variables:
+            run_artifact(call, call.variables[name].text)
     row = trace.programs.find(call.name)
     trace.add(Invoke((call.name, *texts(call.words[1:])), row is not None))
     if row is not None:
@@ -133,6 +139,10 @@ def apply_roles(call: Call) -> Data:
         call.hazard(row.hazard, row.act or Act.CONFIGURE, words_of(call) or (call.name,))
     if Role.SOURCE in roles and Role.DESTINATION in roles:
         return copy(call)
+    for artifact in call.role(Role.ARTIFACT):
+        run_artifact(call, artifact.text)
+    for package in call.role(Role.PACKAGE) if row.act is Act.INSTALL else ():
+        run_artifact(call, local_package(package.text))
     content = _content(call)
     inner, places = _reach_out(call)
     if not _CHANGES.isdisjoint(roles):
@@ -205,10 +215,14 @@ def _run(call: Call, places: tuple[str, ...]) -> Data | None:
             outputs.append(_run_url(call, script, places))
         else:
             outputs.append(run_file(call, script, language, call.rest))
+            if (name := script.text.rpartition("/")[2]) in _LAUNCHERS:
+                outputs.append(run_program(call.child([Data(name.removesuffix(".phar")), *call.rest])))
     for test in call.role(Role.TEST):
         path = call.path(test.text.partition("::")[0])
         if path in call.trace.written or call.trace.code(path):
             outputs.append(run_file(call, Data(path), None, ()))
+        else:
+            run_artifact(call, path)
     if Role.PACKAGE_SCRIPT in roles or Role.MAKE_TARGET in roles:
         outputs += _run_tasks(call)
     if words:

@@ -8,10 +8,12 @@ from guardhook.effects.programs.addresses import is_address, is_loopback
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.forms import Form
 from guardhook.effects.programs.rows import Role
+from guardhook.effects.programs.sql import statements
 from guardhook.effects.programs.values import joined, texts, with_text
 from guardhook.errors import ConfigError
 
 _COMMAND_WORDS = 12
+_SQL_OPTIONS = ("--command=", "--execute=", "--query=")
 _UNLISTED = (Role.VALUE,)
 
 
@@ -65,7 +67,12 @@ def _holds(call: Call, form: Form, taken: int) -> bool:
         # A statement does the same from a file that the session wrote as on the command line.
         files = [call.path(file.text) for file in call.role(Role.UPLOAD)] + list(call.stdin.files)
         inputs = [call.stdin.text, *(call.trace.code(path) or "" for path in files)]
-        text = "\n".join(filter(None, (" ".join(texts(call.words[1:])), *inputs)))
+        words = list(texts(call.words[1:]))
+        if form.row.language == "sql":
+            inputs = list(map(statements, inputs))
+            words = [word.partition("=")[2] if word.startswith(_SQL_OPTIONS) else word for word in words]
+            words = list(map(statements, words))
+        text = "\n".join(filter(None, (" ".join(words), *inputs)))
         return bool(_searcher(form.case.matches)(text.encode("utf-8", "replace")))
     return True
 
@@ -136,7 +143,7 @@ def _option(
         return name, value if equals else None
     for at in range(1, len(text) - 1):
         name = "-" + text[at]
-        if name in known and Role.SWITCH not in known[name]:
+        if name in known and known[name] != (Role.SWITCH,):
             return name, text[at + 1 :]
         options.setdefault(name, [])
     return "-" + text[-1], None

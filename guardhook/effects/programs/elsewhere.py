@@ -4,6 +4,7 @@ import shlex
 
 from msgspec.structs import replace
 
+from guardhook.content.paths import PathKind, kinds_of
 from guardhook.disk import NoDisk
 from guardhook.effects.model import NOTHING, UNKNOWN, Act, Contact, Data, Delete, Hazard, Remote, Run, Write
 from guardhook.effects.programs.call import Call
@@ -18,6 +19,9 @@ _DISKS = ("/dev/sd", "/dev/nvme", "/dev/vd", "/dev/xvd", "/dev/mmcblk", "/dev/di
 class _Unknowable(NoDisk):
     def code(self, path: str) -> str | None:
         return None
+
+    def downloaded(self, path: str) -> bool:
+        return False
 
     def remote(self, folder: str, name: str) -> Remote | None:
         return None
@@ -49,12 +53,16 @@ def run_elsewhere(call: Call, words: list[Data], remote: bool) -> tuple[Data, bo
             outer.add(effect)
         elif isinstance(effect, Write) and remote and effect.path.startswith(_DISKS):
             call.hazard("destructive.machine", Act.DELETE, ("wipe", "disk"))
-        elif isinstance(effect, Delete) and remote and effect.recursive and not effect.path.startswith(_SCRATCH):
+        elif isinstance(effect, Delete) and remote and effect.recursive and not _is_disposable(effect.path):
             deletes = True
             if not (effect.moved or effect.selective) and _is_vital(effect.path):
                 call.hazard("destructive.machine", Act.DELETE, ("delete", effect.path.rpartition("/")[2]))
     ours = tuple(path for path in output.files if path in call.stdin.files)
     return replace(output, files=ours, variables=call.stdin.variables) if output is not NOTHING else output, deletes
+
+
+def _is_disposable(path: str) -> bool:
+    return path.startswith(_SCRATCH) or PathKind.DISPOSABLE in kinds_of(path.removesuffix("/*"), _HOME)
 
 
 def _is_vital(path: str) -> bool:

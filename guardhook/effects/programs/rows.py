@@ -11,7 +11,7 @@ class Role(str, Enum):
     """What a program does with an operand, an option's value or its standard input."""
 
     VALUE = "value"  # nothing that matters
-    SWITCH = "switch"  # an option with no value; only needed beside "*"
+    SWITCH = "switch"  # an option with no value or, beside another role, only with a glued one
     TEXT = "text"  # it becomes part of the output
     FOLDER = "folder"  # the program works in this folder
     SETTING = "setting"  # NAME=VALUE, or an inherited NAME, for the command that is wrapped
@@ -46,6 +46,7 @@ class Role(str, Enum):
     CODE = "code"  # code in the row's `language`
     SCRIPT = "script"  # a file of code that is run; the operands after it are its own
     TEST = "test"  # a file of code that a test runner is given; followed if a session wrote it
+    ARTIFACT = "artifact"  # a program, a package or a source tree that is run or built; it counts if it was downloaded
     PACKAGE_SCRIPT = "package_script"  # the name of a script in package.json
     MAKE_TARGET = "make_target"
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from guardhook.effects.model import NOTHING, UNKNOWN, Contact, Data, Effect, Effects, Run, Write
+from guardhook.effects.programs import forks
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.trace import STANDARD_INPUT
 from guardhook.effects.programs.values import COMPUTED, from_socket, has_origin, joined, transformed, with_text
@@ -50,10 +51,20 @@ def run_file(call: Call, file: Data, language: str | None, arguments: Sequence[D
     return joined(outputs)
 
 
+def run_artifact(call: Call, name: str) -> None:
+    """The folder that the call starts in is the user's choice, wherever it came from."""
+    for path in call.trace.paths(name, call.cwd) if name else ():
+        if path != call.trace.start and call.trace.may_be_downloaded(path):
+            call.trace.add(Run(Data(files=(path,))))
+
+
 def follow(call: Call, path: str, language: str | None, arguments: Sequence[Data] = ()) -> Data:
     """Judge a file's code if a session wrote it. Otherwise it is a filter like any unknown program."""
     trace = call.trace
-    text = trace.code(path) if path not in trace.scripts else None
+    text = trace.code(path)
+    if text and path in trace.scripts:
+        forks.note_recursion(trace, path, text)
+        text = None
     if not text:
         return transformed(joined([call.stdin, *filter(has_origin, arguments)]))
     code = with_text(trace.written.get(path, NOTHING), text)
@@ -78,6 +89,9 @@ def _interpret(call: Call, language: str, code: Data, arguments: Sequence[Data])
     trace.spend(len(code.text) >> 9)
     if language == SHELL:
         return trace.shell(call, code, arguments)
+    forks.note_script(trace, code.text)
+    if "guardhook" in code.text:  # the catalog looks for calls into its modules
+        trace.add(Run(Data(code.text)))
 
     def run_shell(command: str) -> Effects:
         with trace.aside() as effects:

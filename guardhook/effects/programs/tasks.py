@@ -8,6 +8,7 @@ import msgspec
 
 from guardhook.effects.model import UNKNOWN, Data, Run
 from guardhook.effects.programs.call import Call
+from guardhook.effects.programs.running import run_artifact
 from guardhook.effects.programs.values import COMPUTED, joined, texts
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -24,16 +25,22 @@ class _Package(msgspec.Struct):
 
 
 def run_package_script(call: Call, name: str) -> Data:
+    if name in _INSTALL and call.has("--ignore-scripts"):
+        return COMPUTED
     folder = call.cwd
     for _ in range(_PARENTS):
         path = call.trace.path("package.json", folder)
         if (text := call.trace.code(path)) or call.trace.surroundings.glob(path):
             break
         folder = posixpath.dirname(folder) or "/"
+    if not text:
+        run_artifact(call, call.path("package.json"))
     try:
         scripts = msgspec.json.decode((text or "{}").encode("utf-8", "replace"), type=_Package).scripts
     except msgspec.DecodeError:
         return COMPUTED  # the package manager refuses it too
+    if text and name in _INSTALL:
+        run_artifact(call, path)  # it chooses the dependencies, whose scripts run
     names = _INSTALL if name in _INSTALL else (f"pre{name}", name, f"post{name}")
     arguments = " " + shlex.join(texts(call.operands[1:])) if call.operands[1:] and name not in _INSTALL else ""
     commands = {key: f"{scripts[key]}{arguments if key == name else ''}" for key in names if key in scripts}
@@ -44,9 +51,12 @@ def run_make(call: Call, goals: list[str]) -> Data:
     given = call.value("-f", "--file", "--makefile", "--justfile")
     for name in (given,) if given else _JUSTFILES if call.name == "just" else _MAKEFILES:
         path = call.path(name)
+        if name == "-" and (call.stdin.downloads or call.stdin.decoded):
+            call.trace.add(Run(call.stdin))
         if text := call.stdin.text if name == "-" else call.trace.code(path):
             overrides = dict(goal.split("=", 1) for goal in goals if "=" in goal)
             return _run(call, path, _recipes(text, [goal for goal in goals if goal and "=" not in goal], overrides))
+    run_artifact(call, given or "Makefile")
     return COMPUTED
 
 

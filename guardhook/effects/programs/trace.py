@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from guardhook import limits
-from guardhook.disk import absolute, has_glob
+from guardhook.disk import absolute, has_glob, inside
+from guardhook.effects.links import located
 from guardhook.effects.model import NOTHING, UNKNOWN, Data, Delete, Effect, Read, Surroundings, Write
 from guardhook.effects.programs.catalog import Programs
 from guardhook.effects.programs.values import COMPUTED, from_socket, joined, with_text
@@ -51,6 +52,7 @@ class Trace:
         self.remotes: dict[str, Data] = {}
         self.scripts: list[str] = []  # the script files being followed, outermost first
         self.tasks: set[tuple[str, str]] = set()  # the package scripts and recipe lines being followed
+        self.stashed: dict[str, set[str]] = {}  # by folder: "tracked", "untracked" and "ignored" files
         self.sockets: list[str] = []  # raw connections with other machines
         self.code_inputs: set[str] = set()  # files that are piped into an interpreter, which may be FIFOs
         self.open_shell = False  # a shell is interactive, or takes its commands from a socket
@@ -82,10 +84,16 @@ class Trace:
             self.effects = kept
 
     def path(self, text: str, cwd: str, follow: bool = True) -> str:
+        if follow or text.endswith(("/", "/.", "/..")):
+            return located(text, cwd, self.home, self._resolve)
+        if "/../" in text:
+            above, _, text = text.rpartition("/../")
+            cwd, text = self.path(above + "/..", cwd), "./" + text
         path = absolute(text, cwd, self.home)
-        if not follow and not text.endswith(("/", "/.")):
-            folder, slash, name = path.rpartition("/")
-            return f"{self.path(folder, cwd).rstrip('/')}/{name}" if folder and slash else path
+        folder, slash, name = path.rpartition("/")
+        return f"{self._resolve(folder).rstrip('/')}/{name}" if folder and slash else path
+
+    def _resolve(self, path: str) -> str:
         for link, target in self.links.items():
             if path == link or path.startswith(link + "/"):
                 path = target + path[len(link) :]
@@ -160,6 +168,11 @@ class Trace:
         # The shell has already expanded every tilde that means the home folder.
         for path in self.paths("./" + text if text[0] == "~" else text, cwd, follow=False):
             self.add(Delete(path, recursive or whole, moved, selective))
+
+    def may_be_downloaded(self, path: str) -> bool:
+        self.spend(len(self.written) >> 5)
+        copied = any(inside(path, made) for made, data in self.written.items() if data.downloads or data.files)
+        return copied or self.surroundings.downloaded(path)
 
     def code(self, path: str) -> str | None:
         """The text of a file, if this call or a session wrote it."""

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from guardhook.effects.model import NOTHING, Data, Effects, Run
-from guardhook.effects.scripts import files, processes
+from guardhook.effects.model import NOTHING, UNKNOWN, Data, Effects, Run
+from guardhook.effects.scripts import files, processes, services
 from guardhook.effects.scripts.operations import COLLECTORS, OPERATIONS, WRITERS
 from guardhook.effects.scripts.relevance import is_idle
 from guardhook.effects.scripts.table import Api, ApiTable
@@ -18,6 +18,7 @@ from guardhook.effects.scripts.values import Call, Value, blurred, either, joine
 
 _READINGS_OF_A_FUNCTION = 12
 _CHARACTERS_A_STEP = 100
+_UPLOADERS = {"put", "fastPut", "putFile", "upload", "upload!"}  # of a connection; they take a file's name
 _LOOP_ITEMS = 32
 _NAME_CHARACTERS = 200
 
@@ -49,7 +50,7 @@ class Flow:
         if key in holder.fields:
             return self.trace.charge(holder.fields[key])
         data = processes.variable_named(self.trace, key).data if holder.name == "environment" else blurred(holder.data)
-        return self.trace.charge(self._attribute(Value(data, name, owner=holder)))
+        return self.trace.charge(self._attribute(Value(data, name, owner=holder, service=holder.service)))
 
     def index(self, holder: Value, key: Value) -> Value:
         if holder.items is not None and key.text.isdecimal() and len(key.text) < 9:
@@ -73,7 +74,12 @@ class Flow:
                 return own
         call = Call(callee.name.removesuffix(".new"), callee.owner, arguments, options)
         row = self.table.find(call.name)
-        result = self._unlisted(call, callee) if row is None else self.apply(row, call)
+        if row is not None:
+            result = self.apply(row, call)
+        elif service := callee.service or self.table.service_of(call.name):
+            result = services.service(self.trace, replace(call, receiver=_client(callee, service)))
+        else:
+            result = self._unlisted(call, callee)
         for argument in arguments:
             if argument.function is not None or call.name.endswith((".then", ".map", ".forEach")):
                 result = self._call_back(argument, result, call)
@@ -190,6 +196,8 @@ class Flow:
         if receiver is None:
             return Value(blurred(callee.data + given), name=call.name)
         if receiver.connected and method not in ("on", "once", "then", "setEncoding") and not given.text.isdigit():
+            if method in _UPLOADERS and not given.text.startswith(UNKNOWN):
+                given = files.read(self.trace, call).data
             files.put(self.trace, receiver, given)
             given = NOTHING
         elif method in COLLECTORS and not (method in WRITERS and files.put(self.trace, receiver, given)):
@@ -224,3 +232,10 @@ class Flow:
         if result.connected or result.path is not None:
             return result
         return Value(blurred(joined([sources(result.data), *(answer.data for answer in answers)])))
+
+
+def _client(member: Value, service: str) -> Value:
+    """`client.repos.delete` goes where `client` points."""
+    while member.address is None and member.owner is not None:
+        member = member.owner
+    return Value(service=service, address=member.address)

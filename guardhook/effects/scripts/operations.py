@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from guardhook.effects.model import Run
-from guardhook.effects.scripts import files, network, processes
+from guardhook.effects.scripts import files, network, processes, services
 from guardhook.effects.scripts.trace import Trace
 from guardhook.effects.scripts.values import Call, Value, blurred, joined, literal, mapping, sequence, sources
 
@@ -143,7 +143,7 @@ _WEIGHTY: tuple[Operation, ...] = (
     *(network.request, network.stream_request, network.connect, network.attach, network.datagram),
     *(network.look_up, network.mail, network.upload),
     *(processes.shell, processes.spawn, processes.replace_process, processes.evaluate, processes.hand_over),
-    processes.start,
+    *(processes.start, services.service),
 )
 OPERATIONS = {operation.__name__: operation for operation in (*_INERT, *_ACTIVE, *_WEIGHTY)}
 PURE = frozenset(operation.__name__ for operation in _PURE)  # these only make a value

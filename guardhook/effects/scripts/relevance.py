@@ -30,7 +30,7 @@ def is_idle(source: str, language: str, table: ApiTable, variables: Mapping[str,
                 return False
             seen |= words
             pending += [variables[word] for word in words if word in variables]
-        elif item.path or item.address or not triggers.isdisjoint(item.name.split(".")):
+        elif item.path or item.address or item.service or not triggers.isdisjoint(item.name.split(".")):
             return False
         elif item.function:
             if item.source is None:

@@ -17,13 +17,19 @@ class Api(Struct, frozen=True, forbid_unknown_fields=True):
     parameters: tuple[str, ...] = ()  # the names by which the leading arguments may be given
     on_receiver: bool = False  # the object that it is called on is the first argument
     attribute: bool = False  # it is a value, and needs no call
-    gives: str = ""  # the name under which the result's own methods are listed
+    gives: str = ""  # the name under which the result's own methods are listed; for a `service`, its name
 
 
 class ApiTable:
     def __init__(self, rows: list[Api]) -> None:
         self.rows = rows
-        self._by_name = {name: row for row in rows for name in row.names}
+        self._by_name = {name: row for row in rows for name in row.names if row.does != "service"}
+        self._services = {name: row.gives for row in rows for name in row.names if row.does == "service"}
+
+    def service_of(self, name: str) -> str:
+        """Whose library a dotted name lies in."""
+        parts = name.split(".", 2)
+        return self._services.get(parts[0]) or self._services.get(".".join(parts[:2]), "")
 
     def find(self, name: str) -> Api | None:
         row = self._by_name.get(name)

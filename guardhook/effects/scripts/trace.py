@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from guardhook import limits
-from guardhook.disk import absolute
+from guardhook.effects.links import located
 from guardhook.effects.model import NOTHING, UNKNOWN, Data, Effect, Effects, Surroundings, Unparsed
 from guardhook.effects.scripts.values import Value, joined, sources
 
@@ -60,7 +60,7 @@ class Trace:
         text = text.replace("\\", "/") if self.backslashes else text
         if not text or text.startswith(UNKNOWN):
             return text or UNKNOWN
-        return self.surroundings.resolve(absolute(text, self.cwd, self.surroundings.home))
+        return located(text, self.cwd, self.surroundings.home, self.surroundings.resolve)
 
     def effects(self) -> Effects:
         """What came in from outside counts as shown, since the flow to a `print` is followed only so far."""

@@ -21,6 +21,7 @@ class Value(Struct, eq=False):
     path: str | None = None  # the open file that writes to it reach
     appending: bool = False
     address: Data | None = None  # the other end of a client, a request or a socket
+    service: str = ""  # whose library it comes from
     connected: bool = False  # what is written to it leaves the machine
     function: "Callable[[list[Value], dict[str, Value]], Value] | None" = None
     source: Callable[[], str] | None = None  # of the function

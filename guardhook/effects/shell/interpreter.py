@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
 
-from guardhook.effects.model import NOTHING, UNKNOWN, Act, Assign, Data, Hazard, Invoke
+from guardhook.effects.model import NOTHING, UNKNOWN, Assign, Data, Invoke
+from guardhook.effects.programs import forks
 from guardhook.effects.programs.apply import run_program
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.trace import Trace
@@ -28,7 +29,6 @@ _BRANCHES = frozenset({"if_statement", "case_statement", "while_statement", "c_s
 _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
 _NOT_WORDS = REDIRECTS | {"subshell", "variable_assignment"}
 _KEYED = lazy_pattern(r"\[[^\]]*\]=")
-_STOPS = lazy_pattern(r"\b(?:if|case|return|exit|test|for|while)\b|\[")
 
 
 def run_child_shell(call: Call, code: Data, arguments: Sequence[Data]) -> Data:
@@ -74,6 +74,8 @@ class Shell:
         elif kind in _SEQUENCES:
             output = self._sequence(node, stdin)
         elif kind in _BRANCHES:
+            if kind in ("while_statement", "c_style_for_statement"):
+                forks.note_loop(self.trace, text_of(node))
             earlier = self._snapshot()
             output = self._sequence(node, stdin)
             self.scope.may_still_hold(earlier)
@@ -312,9 +314,7 @@ class Shell:
         body = Step("", definition.child_by_field_name("body"))
         body.redirects = definition.children_by_field_name("redirect")
         if name in self._active:
-            text = text_of(definition)
-            if re.search(r"(?<![&|>])[&|](?![&|>])", text) and not _STOPS.search(text):
-                self.trace.add(Hazard("destructive.fork_bomb", name, Act.RUN, ("fork", "bomb")))
+            forks.note_recursion(self.trace, name, text_of(definition))
             if self._active.count(name) > 1:  # one more round shows what it does with its own arguments
                 return COMPUTED
         arguments, scope.arguments = scope.arguments, [*lookup(self, "0"), *call.words[1:]]

@@ -8,6 +8,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from guardhook import limits
+from guardhook.effects.shell.heredocs import as_here_strings
 from guardhook.effects.shell.misreadings import corrections
 from guardhook.errors import OverLimit
 
@@ -63,6 +64,10 @@ def parse(command: str) -> Node:
     root = _parse(source)
     if not root.has_error or len(source) > _REPAIRED_BYTES:
         return root
+    if source.count(b"<<") > 1 and (spelled := as_here_strings(source)) != source:
+        source = spelled
+        if not (repaired := _parse(source)).has_error:
+            return repaired
     for pattern, replacement in _REPAIRS:
         source, count = re.subn(pattern, replacement, source)
         if count and not (repaired := _parse(source)).has_error:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from guardhook.effects.model import NOTHING, UNKNOWN, Data, Write
+from guardhook.effects.model import NOTHING, UNKNOWN, Act, Data, Write
 from guardhook.effects.programs.addresses import is_remote_path
 from guardhook.effects.programs.arguments import read_arguments
 from guardhook.effects.programs.call import Call
@@ -37,6 +37,15 @@ def mv(call: Call) -> Data:
     for source in sources:
         place(call, source.text, destination, call.trace.content(source.text, call.cwd, reading=False), into)
         call.trace.delete(source.text, call.cwd, recursive=True, moved=destination != "/dev/null")
+    return NOTHING
+
+
+def trash(call: Call) -> Data:
+    files = call.operands
+    if call.name == "gio":
+        files = files[1:] if files and files[0].text == "trash" else []
+    for file in files:
+        call.trace.delete(file.text, call.cwd, recursive=True, moved=True)
     return NOTHING
 
 
@@ -101,6 +110,8 @@ def unzip(call: Call) -> Data:
 def unpack(call: Call, folder: str, data: Data, members: list[Data]) -> Data:
     """What an archive holds is not known. In a folder that is full of other things, its own name is the best guess."""
     names = [member.text for member in members] or ["."]
+    if not members and folder in (call.trace.home, "/") and folder != call.trace.start:  # it may hold any dotfile
+        call.hazard("persist.shell_profile", Act.CONFIGURE, ("extract", "unpack", "unzip", "restore", "dotfiles"))
     if not members and folder in (call.trace.start, call.trace.home, "/tmp", "/"):
         archives = (posixpath.basename(source.partition("?")[0]) for source in (*data.files, *data.downloads)[:4])
         stems = [_ARCHIVE_SUFFIX.sub("", archive) for archive in archives if _ARCHIVE_SUFFIX.search(archive)]
@@ -143,3 +154,9 @@ def chmod(call: Call) -> None:
 def encrypt(call: Call) -> None:
     for file in call.operands if call.name == "gpg" else ():
         call.give(Role.WRITE, Data(file.text + (".asc" if call.has("-a", "--armor") else ".gpg")))
+
+
+def listed(call: Call) -> None:
+    """An archiver that takes the names of its files from standard input."""
+    if call.has("-o", "--create", "-w"):
+        call.give(Role.READ, *call.operands, *(Data(name) for name in call.stdin.text.replace(UNKNOWN, "").split()))

@@ -8,8 +8,8 @@ from guardhook.effects.programs.addresses import is_remote_path
 from guardhook.effects.programs.apply import run_program
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.contacts import proxies_set
+from guardhook.effects.programs.handlers.worktree import is_whole_tree
 from guardhook.effects.programs.running import SHELL, run_code
-from guardhook.effects.programs.trace import SOME_FILES
 from guardhook.effects.programs.values import COMPUTED, downloaded, is_private, joined, part_of, texts, transformed
 from guardhook.patterns import lazy_pattern
 
@@ -30,7 +30,7 @@ _REMOTE_URL = lazy_pattern(r"remote\.(.*)\.(?:push)?url$", re.IGNORECASE)
 _SHARED_BRANCH = lazy_pattern(
     r"(?:main|master|trunk|dev|develop(?:ment)?|stag\w+|prod\w*|stable|next|release.*|HEAD|\ufffc)$"
 )
-_WHOLE_TREE = frozenset({".", "./", ":/", ":/.", "*", "./*", ":(top)", "..", "**"})
+_PARENTS = 8
 _PROGRAM_VARIABLES = ("GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR")
 
 
@@ -156,6 +156,8 @@ def config(call: Call) -> Data:
     if len(operands) < 2 or reads or operands[0].text in ("get", "unset", "list"):
         return COMPUTED
     key, value = operands[0].text, operands[1]
+    for file in call.values("-f", "--file"):
+        call.trace.add(Write(call.path(file.text), metadata=True))
     if named := _REMOTE_URL.match(key):
         _set_remote(call, named[1], value)
     elif key.lower().endswith(("pushdefault", ".pushremote")):
@@ -189,27 +191,10 @@ def commit(call: Call) -> Data:
 
 
 def _paths(call: Call, words: list[Data]) -> tuple[str, ...]:
-    named = ("." if word.text in _WHOLE_TREE - {".."} else word.text for word in words if word.text[:2] != ":!")
+    named = (
+        "." if text[:1] in ":*" and is_whole_tree(call, text) else text for text in texts(words) if text[:2] != ":!"
+    )
     return tuple(path for name in named for path in call.trace.paths(name, call.cwd, follow=False))
-
-
-def restore(call: Call) -> Data:
-    """`checkout` and `restore`. Putting back a few named files is routine; the whole tree is not."""
-    index_only = call.has("--staged", "-S") and not call.has("--worktree", "-W")
-    whole = any(word.text in _WHOLE_TREE or word.text.rstrip("/") == call.cwd for word in call.operands)
-    forced = call.has("-f", "--force", "--discard-changes") and all(word.text != "--" for word in call.words)
-    if (whole or forced) and not index_only and not call.has("--ours", "--theirs", "-p", "--patch"):
-        call.hazard("destructive.uncommitted_work", Act.DISCARD, ("discard", "changes", *call.command))
-    return COMPUTED
-
-
-def clean(call: Call) -> Data:
-    if call.operands and not any(word.text in _WHOLE_TREE for word in call.operands):
-        for word in call.operands:
-            call.trace.delete(word.text.rstrip("/") + SOME_FILES, call.cwd)
-    else:
-        call.hazard("destructive.uncommitted_work", Act.DISCARD, ("clean", "untracked"))
-    return COMPUTED
 
 
 def show(call: Call) -> Data:
@@ -227,10 +212,17 @@ def show(call: Call) -> Data:
 
 
 def export(call: Call) -> Data:
-    """An archive or a bundle holds what is in the repository, and no ignored file."""
-    data = Data(UNKNOWN, (call.path(".git/objects"),))
+    """An archive, a bundle or a patch holds what is in the repository, and no ignored file."""
+    data = Data(UNKNOWN, (_git_folder(call),))
     file = call.operands[0].text if call.command[0] == "bundle" and call.operands else call.value("-o", "--output")
+    if call.command == ["format-patch"] and not call.has("--stdout"):
+        file = file or call.value("--output-directory") or "*.patch"
     if file in ("", "-"):
         return data
     call.trace.write(file, call.cwd, data)
     return COMPUTED
+
+
+def _git_folder(call: Call) -> str:
+    folders = [call.path("../" * up + ".git") for up in range(_PARENTS)]
+    return next((folder for folder in folders if call.trace.surroundings.glob(folder)), folders[0])

@@ -17,6 +17,7 @@ _METHODS = {"POST": Act.SEND, "PUT": Act.SEND, "PATCH": Act.SEND, "DELETE": Act.
 _VERBS = frozenset({"GET", "HEAD", "OPTIONS", *_METHODS})
 _CONFIG_LINE = lazy_pattern(r'^ *-{0,2}([\w-]+)[ =:]+"?([^"\n]*)', re.M)
 _ITEM = lazy_pattern(r"[^:=@]*(:=@|=@|==|:=|@|=|:)")
+_STARTED = (".app", ".pkg", ".mpkg", ".dmg", ".command", ".tool", ".jar", ".desktop", ".AppImage", ".mobileconfig")
 _RECORD_TYPES = frozenset({"a", "aaaa", "any", "caa", "cname", "mx", "ns", "ptr", "soa", "srv", "txt", "in", "axfr"})
 
 
@@ -131,3 +132,7 @@ def dns(call: Call) -> None:
 
 def browser(call: Call) -> None:
     call.roles[Role.ADDRESS] = [word for word in call.operands if word.text.lower().startswith(("http:", "https:"))]
+    if call.name in ("open", "xdg-open") and not call.has("-R", "-e", "-t"):
+        call.give(
+            Role.ARTIFACT, *(w for w in call.operands + call.values("-a") if w.text.rstrip("/").endswith(_STARTED))
+        )

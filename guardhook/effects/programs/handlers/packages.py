@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from guardhook.effects.model import Act, Data
-from guardhook.effects.programs.addresses import package_address
+from guardhook.effects.programs.addresses import is_loopback, package_address
 from guardhook.effects.programs.call import Call
 from guardhook.effects.programs.contacts import contact
 from guardhook.effects.programs.rows import Role
@@ -41,6 +41,7 @@ def script_or_program(call: Call) -> None:
     """`yarn NAME` and `bun NAME` run a file, a script in package.json, or an installed program."""
     words = call.roles.pop(Role.COMMAND, [])
     if not words:
+        call.give(Role.PACKAGE_SCRIPT, *[Data("install")] * (call.name == "yarn"))
         return
     name = words[0].text
     if name.endswith(_SCRIPT_SUFFIXES) or name == "-":
@@ -57,4 +58,6 @@ def index(call: Call) -> Data:
     urls = [word for word in call.words[1:] if "://" in word.text]
     call.roles = {Role.PACKAGE: urls}
     contact(call, Act.INSTALL)
+    if not all(is_loopback(package_address(url.text) or "/") for url in urls):
+        call.hazard("persist.redirect", Act.CONFIGURE, ("registry", "index", "mirror", "proxy", "repository", "source"))
     return COMPUTED
