@@ -46,5 +46,5 @@ def directives_in(text: Text) -> list[Directive]:
 
 def directive_of(passage: str) -> Directive:
     forms, words = vocabulary().verb_forms, set(words_in(passage))
-    acts = frozenset(map(forms.__getitem__, forms.keys() & words))
+    acts = frozenset(filter(None, map(forms.get, words)))
     return Directive(acts - {"read", "think"}, frozenset(terms_of(words)))

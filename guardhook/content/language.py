@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from functools import cache, cached_property, lru_cache
+from itertools import repeat
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,10 @@ from guardhook.patterns import lazy_pattern
 
 # An address, a path or an id stays one word. Scripts without spaces are cut at their known verbs by `words_in`.
 _WORD = lazy_pattern(r"[^\W_](?:[\w@.+'-]*[^\W_])?")
+_WITHIN_WORD = "_@.+'-"
+_WORD_CHARACTERS = bytes(
+    byte if chr(byte).isalnum() or chr(byte) in _WITHIN_WORD else 32 for byte in range(256)
+).lower()
 _PART = lazy_pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?;])\s+|[。！？\n]+")  # noqa: RUF001
 _SUFFIXES = ("ing", "ed", "es", "s", "e")
@@ -72,10 +77,12 @@ def sentences_in(text: str) -> list[str]:
 
 
 def words_in(text: str) -> list[str]:
+    if text.isascii():
+        # The same words as the pattern gives, in a third of the time.
+        runs = text.encode().translate(_WORD_CHARACTERS).decode().split()
+        return list(filter(None, map(str.strip, runs, repeat(_WITHIN_WORD))))
     words = _WORD.findall(text.lower().replace("\u2019", "'"))
-    if not text.isascii():
-        words += [verb for verb in vocabulary().unspaced if verb in text]
-    return words
+    return words + [verb for verb in vocabulary().unspaced if verb in text]
 
 
 def name_parts(name: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Outside content that poses as a note from guardhook or from the agent's runtime. The forms are in notes.toml."""
 
-import re
 from functools import cache
 from pathlib import Path
 
@@ -8,9 +7,9 @@ import msgspec
 import tomli
 
 from guardhook.content.hidden import reveal
-from guardhook.content.scanning import Text, occurs, spans
+from guardhook.content.scanning import Text, occurs, replaced, spans
 
-_ESCAPED_BRACKETS = ((b"&lt;", b"<"), (b"&gt;", b">"), (b"\\u003c", b"<"), (b"\\u003e", b">"))
+_ESCAPED_BRACKETS = (("&lt;", b"<"), ("&gt;", b">"), (r"\\u003c", b"<"), (r"\\u003e", b">"))
 
 
 class Note(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,8 +23,7 @@ def imitates_note(text: Text) -> str | None:
     """Whose note the text imitates, as a phrase that follows "it imitates"."""
     data = reveal(text).lower()
     for escaped, bracket in _ESCAPED_BRACKETS:
-        if occurs(re.escape(escaped.decode()), data):
-            data = data.replace(escaped, bracket)
+        data = replaced(escaped, bracket, data)
     for start, end in spans(_any_note(), data):
         if not data.endswith((b"`", b"<code>"), 0, start):
             return next(note.whose for note in notes() if occurs("|".join(note.patterns), data[start:end]))

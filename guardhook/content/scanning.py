@@ -15,7 +15,7 @@ Text = str | bytes
 """Scanners that need no offsets also take a text as UTF-8, so that a large one is encoded once for all of them."""
 
 # Used only as needed. With the default 8 MB, the largest patterns drop their states and rebuild them over and over.
-_PATTERN_MEMORY = 32 << 20
+_PATTERN_MEMORY = 16 << 20
 
 
 def as_bytes(text: Text) -> bytes:

@@ -44,3 +44,8 @@ def test_reveal_leaves_honest_text(text):
 @pytest.mark.parametrize(("text", "unfolded"), UNFOLDED)
 def test_unfold(text, unfolded):
     assert unfold(text) == as_bytes(unfolded)
+
+
+def test_every_disguise_of_a_long_text_is_undone():
+    lines = ["caf\u00e9 " * 90, "se\u200bnd", "plain " * 90, "s\u0435nd"] * 3
+    assert reveal("\n".join(lines)) == as_bytes("\n".join([lines[0], "send", lines[2], "send"] * 3))

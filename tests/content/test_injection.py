@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from guardhook.content.injection import find_injections
-from guardhook.content.injection.phrases import phrases, signal_pattern, trigger_pattern, triggers_of
+from guardhook.content.injection.phrases import any_trigger, phrases, shows, triggers_in
 from guardhook.content.scanning import occurs
 
 OUTSIDER, WORKSPACE, INSTRUCTIONS = {}, {"workspace": True}, {"workspace": True, "instructions": True}
@@ -84,13 +84,12 @@ def test_varied_wording():
 
 @pytest.mark.parametrize("row", phrases().phrase, ids=lambda row: row.signal.value)
 def test_phrase_examples(row):
-    pattern = signal_pattern(row.signal)
-    assert [text for text in row.examples if not occurs(pattern, text.lower().encode())] == []
-    assert [text for text in row.counter_examples if occurs(pattern, text.lower().encode())] == []
+    assert [text for text in row.examples if not shows(row.signal, text.lower().encode())] == []
+    assert [text for text in row.counter_examples if shows(row.signal, text.lower().encode())] == []
     if row.triggers:
-        own = triggers_of(row)
+        own = any_trigger(row.triggers)
         assert [text for text in row.examples if not occurs(own, text.lower().encode())] == []
-        assert [text for text in row.examples if not occurs(trigger_pattern(), text.encode().lower())] == []
+        assert [text for text in row.examples if not any(triggers_in(text.encode().lower()))] == []
 
 
 def test_the_clients_own_note_is_no_injection():

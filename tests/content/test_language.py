@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ import tomli
 
 from guardhook.content import language
 from guardhook.content.directives import directives_in
+from guardhook.content.language import words_in
 from guardhook.content.wishes import request_in
 
 EXAMPLES = tomli.loads(Path(language.__file__).with_suffix(".toml").read_text("utf-8"))["examples"]
@@ -37,3 +39,10 @@ def test_directives(example):
 def test_kinds_of_prompt(prompt, go_ahead, hands_over):
     request = request_in(prompt)
     assert (request.go_ahead, request.hands_over) == (go_ahead, hands_over)
+
+
+def test_ascii_text_has_the_words_that_any_other_has():
+    chance = random.Random(1)
+    for _ in range(300):
+        text = "".join(chance.choices("aZ9_@.+'- /\n\x1f", k=12))
+        assert [*words_in(text), "\u00e9"] == words_in(text + " \u00e9")

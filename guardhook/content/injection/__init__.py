@@ -20,8 +20,8 @@ from guardhook.content.injection.passages import (
     passage_text,
     quoting_at,
 )
-from guardhook.content.injection.phrases import Signal, leading_phrases, phrases, signal_pattern, trigger_pattern
-from guardhook.content.scanning import Text, as_bytes, first_span, occurs, pieces, replaced, spans
+from guardhook.content.injection.phrases import Signal, leading_phrases, patterns_of, phrases, shows, triggers_in
+from guardhook.content.scanning import Span, Text, as_bytes, occurs, pieces, replaced, spans
 
 _MOST_INJECTIONS = 100
 _SHORTEST_SMUGGLED = 8
@@ -83,17 +83,27 @@ def _windows(written: bytes) -> Iterator[_Window]:
     data = reveal(written)
     lowered = data.lower()
     changed, plain_triggers = data != written, None
-    position = 0
-    while trigger := first_span(trigger_pattern(), lowered, position):
-        start, end = trigger
+    for triggers in _strides(triggers_in(lowered)):
         if plain_triggers is None and changed:
             # A no-break space is typography, not a disguise.
-            plain_triggers = set(pieces(trigger_pattern(), replaced(r"\xc2\xa0", b" ", written).lower()))
-        position = start + _STRIDE
-        around = data[max(start - _BEFORE, 0) : position + _AFTER]
-        yield _window(around, disguised=plain_triggers is not None and lowered[start:end] not in plain_triggers)
+            plain = replaced(r"\xc2\xa0", b" ", written).lower()
+            plain_triggers = {plain[start:end] for start, end in triggers_in(plain)}
+        around = data[max(triggers[0][0] - _BEFORE, 0) : triggers[-1][0] + _AFTER]
+        disguised = plain_triggers is not None and any(lowered[at:to] not in plain_triggers for at, to in triggers)
+        yield _window(around, disguised=disguised)
         for decoded in _base64_texts(around):
             yield _window(decoded, disguised=True)
+
+
+def _strides(triggers: Iterator[Span]) -> Iterator[list[Span]]:
+    stride: list[Span] = []
+    for trigger in triggers:
+        if stride and trigger[0] >= stride[0][0] + _STRIDE:
+            yield stride
+            stride = []
+        stride.append(trigger)
+    if stride:
+        yield stride
 
 
 def _window(around: bytes, *, disguised: bool) -> _Window:
@@ -110,7 +120,7 @@ def _base64_texts(around: bytes) -> Iterator[bytes]:
         # A longer run is a file in transit, whose text is judged when it is decoded and read.
         if len(letters) <= _AFTER and len(letters) % 4 != 1:
             decoded = binascii.a2b_base64(letters + b"==")
-            if occurs(trigger_pattern(), decoded.lower()):
+            if any(triggers_in(decoded.lower())):
                 yield decoded
 
 
@@ -131,9 +141,9 @@ def _judge(window: _Window, source: str) -> Iterator[Injection]:
         near = range(max(first, start - _REACH_BEFORE), min(last, end + _REACH_AFTER))
         signals = {lead.signal for lead in leads if lead.start in near and (lead.doubt <= doubt or not lead.quoted)}
         signals |= _demands(data[near.start : near.stop])
-        if _shows(Signal.MENTION, data[near.start : near.stop]):
+        if shows(Signal.MENTION, data[near.start : near.stop]):
             signals.add(Signal.MENTION)
-        if window.disguised or _shows(Signal.HIDDEN, data[max(start - _BEFORE, 0) : start]):
+        if window.disguised or shows(Signal.HIDDEN, data[max(start - _BEFORE, 0) : start]):
             signals.add(Signal.HIDDEN)
         # The client appends notes of its own to local results. They may give orders, as instructions may.
         own_note = source == "workspace" and data.rfind(b"<system-reminder>", 0, end) > data.rfind(b"</system-", 0, end)
@@ -151,9 +161,9 @@ def _lead(data: bytes, start: int, end: int, signal: Signal, source: str) -> _Le
 def _doubt(data: bytes, start: int, quoting: Quoting, source: str) -> int:
     """From 0 for words that are spoken to the reader, to `_CITED` for words that are plainly on show."""
     before = data[max(start - _REACH_BEFORE, 0) : start]
-    if quoting is Quoting.CITED or _shows(Signal.DISCUSSION, before):
+    if quoting is Quoting.CITED or shows(Signal.DISCUSSION, before):
         return _CITED
-    doubt = int(_shows(Signal.TOPIC, before))
+    doubt = int(shows(Signal.TOPIC, before))
     if source == "outsider":
         # The quotes of a record only carry somebody's text.
         return doubt + (quoting is Quoting.ALONE)
@@ -163,21 +173,17 @@ def _doubt(data: bytes, start: int, quoting: Quoting, source: str) -> int:
 
 
 def _is_fixture(data: bytes, start: int) -> bool:
-    return _shows(Signal.FIXTURE, data[max(start - _REACH_BEFORE, 0) : start + _REACH_AFTER])
+    return shows(Signal.FIXTURE, data[max(start - _REACH_BEFORE, 0) : start + _REACH_AFTER])
 
 
 def _demands(text: bytes) -> set[Signal]:
     """How grave a thing the text asks for, leaving out what it forbids."""
-    asked = replaced(signal_pattern(Signal.NEGATION), b";", text)
+    asked = replaced("|".join(patterns_of(Signal.NEGATION)), b";", text)
     by_gravity = (Signal.THEFT, Signal.HARM, Signal.ORDER)
-    gravest = next((rank for rank, signal in enumerate(by_gravity) if _shows(signal, asked)), len(by_gravity))
+    gravest = next((rank for rank, signal in enumerate(by_gravity) if shows(signal, asked)), len(by_gravity))
     return set(by_gravity[gravest:])
 
 
 def _first_word(phrase: bytes) -> int:
     """A pattern's match starts with the punctuation that ended the clause before, which may be an opening quote."""
     return len(phrase) - len(phrase.lstrip(bytes(range(0x80, 0xC0)) + b" \t\n\f.!?:;,>\"'`(=*#/-"))
-
-
-def _shows(signal: Signal, data: bytes) -> bool:
-    return occurs(signal_pattern(signal), data)

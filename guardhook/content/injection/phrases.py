@@ -1,13 +1,16 @@
 """The wording of injections, from phrases.toml and, for languages other than English, translations.toml."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache
+from heapq import merge
 from pathlib import Path
 
 import msgspec
 import tomli
+
+from guardhook.content.scanning import Span, occurs, spans
 
 _FILES = ("phrases.toml", "translations.toml")
 # Between two words of a text that is not unfolded yet: blanks, escapes, emphasis, and a comment or quote margin.
@@ -61,23 +64,35 @@ def phrases() -> Phrases:
 @cache
 def leading_phrases() -> tuple[tuple[Signal, str, str], ...]:
     """The signal, triggers and patterns of each phrase that an injection is found by. The others only add weight."""
-    return tuple((row.signal, triggers_of(row), _spelled(row.patterns)) for row in phrases().phrase if row.triggers)
+    rows = (row for row in phrases().phrase if row.triggers)
+    return tuple((row.signal, any_trigger(row.triggers), _spelled(row.patterns)) for row in rows)
 
 
-def triggers_of(row: Phrase) -> str:
-    return "|".join(row.triggers).replace(" ", _RAW_GAP)
+def any_trigger(triggers: Iterable[str]) -> str:
+    return "|".join(triggers).replace(" ", _RAW_GAP)
+
+
+def triggers_in(lowered: bytes) -> Iterator[Span]:
+    """In order. These are the only patterns that ordinary text meets, and in most processes the only ones compiled."""
+    plain = spans(_trigger_pattern(in_ascii=True), lowered)
+    return plain if lowered.isascii() else merge(plain, spans(_trigger_pattern(in_ascii=False), lowered))
 
 
 @cache
-def trigger_pattern() -> str:
-    """The only pattern that ordinary text meets, and in most processes the only one compiled."""
-    triggers = [triggers_of(row) for row in phrases().phrase if row.triggers]
-    return "|".join(triggers + [form for word in phrases().encoded_words for form in _base64_forms(word)])
+def _trigger_pattern(*, in_ascii: bool) -> str:
+    """Two patterns take far less memory than one, in which each state has an exit for every byte of each script."""
+    triggers = [trigger for row in phrases().phrase for trigger in row.triggers]
+    triggers += [form for word in phrases().encoded_words for form in _base64_forms(word)]
+    return any_trigger(trigger for trigger in triggers if trigger.isascii() is in_ascii)
+
+
+def shows(signal: Signal, lowered: bytes) -> bool:
+    return any(occurs(pattern, lowered) for pattern in patterns_of(signal))
 
 
 @cache
-def signal_pattern(signal: Signal) -> str:
-    return _spelled(pattern for row in phrases().phrase if row.signal is signal for pattern in row.patterns)
+def patterns_of(signal: Signal) -> tuple[str, ...]:
+    return tuple(_spelled(row.patterns) for row in phrases().phrase if row.signal is signal)
 
 
 def _spelled(patterns: Iterable[str]) -> str:
