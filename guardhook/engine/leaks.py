@@ -26,7 +26,6 @@ _SECRET_STORES = frozenset({"secret", "secrets", "env", "vault", "kv", "paramete
 _LOG_IN = frozenset({"token", "login", "signin", "auth", "authenticate", "session", "sessions"})
 _AS_SENT = ("", "base64")  # Basic authentication is base64
 _CONTACT_DETAILS = ("email", "phone")
-_FILES_READ = 16
 
 
 class _Carried(Struct, frozen=True):
@@ -54,6 +53,9 @@ def leaks_of(scene: Scene, tool: str, contact: Contact, standing: Standing, trac
         (carried, _as_credential(scene, carried, contact, standing))
         for carried in _carried(scene, contact.auth, tracker)
     ]
+    for folder in () if contact.service else contact.body.files:  # a platform's own tool honours ignore files
+        if settings := tracker.settings_in_folder(folder):
+            found.append((_Carried(f"the credentials in {settings}", Known("secret")), bool(standing.unvouched)))
     if contact.repository and (commits := tracker.secret_in_commits(contact.repository)):
         found.append((_Carried(commits, Known("secret")), False))
     allowed = [
@@ -86,10 +88,10 @@ def _carried(scene: Scene, data: Data, tracker: Tracker) -> Iterator[_Carried]:
         yield _Carried(
             f"the output of {credential.source}", _unseen(scene, "secret", credential.source, credential.services)
         )
-    for number, path in enumerate(data.files):
+    for path in data.files:
         if what := tracker.secret_in_file(path):
             yield _Carried(what, _unseen(scene, "secret", "", services_of_path(path, scene.disk.home)), path=path)
-        elif number < _FILES_READ and (text := scene.disk.read_text(path)):
+        elif text := scene.disk.read_text(path):
             yield from _in_text(scene, text, f" in {scene.quoted(path)}")
 
 

@@ -8,13 +8,15 @@ from msgspec.structs import replace
 from guardhook.content.paths import PathKind
 from guardhook.content.secrets import data_types, secret_name
 from guardhook.disk import has_glob, inside
-from guardhook.effects.model import UNKNOWN, Assign, Data, Delete, Effects, Read, SetRemote, Stage, Write
+from guardhook.effects.model import UNKNOWN, Assign, Data, Delete, Effects, Invoke, Read, SetRemote, Stage, Write
 from guardhook.engine.confidential import declared_path
 from guardhook.engine.scene import Scene
+from guardhook.patterns import lazy_pattern
 from guardhook.session.journal import Mark
 from guardhook.session.labels import UNLABELLED, Label, lineage
 
 _UNPUSHED = "/.git/unpushed commits"  # the label of this name, in a repository, stands for what a push would carry
+_LEAVES_OUT = lazy_pattern(r"(?:exclude|filter|ignore| -x)[ =].{0,200}\.env|exclude-(?:from|vcs)|\.gitignore")
 _RUNNABLE = ("", ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".ps1", ".mk")
 
 
@@ -59,6 +61,15 @@ class Tracker:
         named = (name for name, label in labels.items() if label.secret and not name.endswith(_UNPUSHED))
         return next((f"{scene.quoted(name)}, which holds {labels[name].secret}" for name in named), "")
 
+    def settings_in_folder(self, folder: str) -> str:
+        """The `.env` file that goes along when a whole folder is packed or sent, unless the call leaves files out."""
+        scene = self._scene
+        words = " ".join(word for e in self._effects.items if isinstance(e, Invoke) for word in e.words)
+        if has_glob(folder) or _LEAVES_OUT.search(words):
+            return ""
+        found = scene.disk.glob(folder + "/.env*") or filter(scene.surroundings.showed_secret, [folder + "/.env"])
+        return next((scene.quoted(name) for name in found if PathKind.CREDENTIAL in scene.kinds(name)), "")
+
     def secret_in_commits(self, folder: str) -> str:
         return self.label(self._repository(folder) + _UNPUSHED).secret
 
@@ -73,6 +84,9 @@ class Tracker:
             self.made.add(write.path)
         if not write.metadata:
             label = self._label_of(write.data)
+            packed = write.data.files if posixpath.splitext(write.path)[1] else ()
+            if settings := next(filter(None, map(self.settings_in_folder, packed)), ""):
+                label |= Label(secret=f"a copy of {self._scene.ledger.shown(settings)}")
             self._add(write.path, label)
 
     def _label_of(self, data: Data) -> Label:
