@@ -1,4 +1,4 @@
-"""Remembers what a command or a script does, since an agent runs the same ones many times."""
+"""Remembers what a script does, since an agent runs the same one many times."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -8,6 +8,7 @@ from guardhook.effects.model import Data, Effects, Remote, Surroundings
 
 _T = TypeVar("_T")
 LONGEST = 64 * 1024  # characters of code in a reading that is kept
+_READINGS = 32
 _Answers = list[tuple[str, tuple[str, ...], object]]
 
 
@@ -54,8 +55,7 @@ class Witness:
 class Memory:
     """An earlier reading stands only if every question that it asked still gets the same answer."""
 
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self) -> None:
         self._readings: dict[Hashable, tuple[_Answers, Effects]] = {}
         self._lock = threading.Lock()
 
@@ -71,5 +71,5 @@ class Memory:
             return
         with self._lock:
             self._readings[key, witness.home] = witness.answers, effects
-            if len(self._readings) > self._size:
+            if len(self._readings) > _READINGS:
                 del self._readings[next(iter(self._readings))]

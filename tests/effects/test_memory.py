@@ -24,5 +24,6 @@ def test_a_changed_variable_is_seen():
 
 
 def test_a_changed_remote_is_seen():
-    check("git push", "contact remote origin")
-    check("git push", "contact !remote", remotes={"origin": Remote("https://a.example/x", set_by_session=True)})
+    code, remotes = {"a.sh": "git push"}, {"origin": Remote("https://a.example/x", set_by_session=True)}
+    check("sh a.sh", "run; contact remote origin", code=code)
+    check("sh a.sh", "run; contact !remote", code=code, remotes=remotes)

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from guardhook.disk import has_glob, inside
 from guardhook.effects.catalog.locations import Location, home_files, locations_of
@@ -88,7 +87,7 @@ def _names_new_host(write: Write, path: str, row: Location, setting: Setting) ->
     lines = "\n".join([write.data.text.replace(UNKNOWN, "\n"), *copied]).splitlines()
     found = (re.search(row.names_host, line[:500], re.IGNORECASE) for line in lines)
     hosts = {match[1] for match in found if match} - _NOWHERE
-    return any(host not in before and not is_loopback(host) for host in islice(hosts, _HOSTS))
+    return len(hosts) > _HOSTS or any(host not in before and not is_loopback(host) for host in hosts)
 
 
 def _hook_files_in(delete: Delete, setting: Setting) -> list[str]:

@@ -13,9 +13,9 @@ _ENDLESS_LOOP = lazy_pattern(
 )
 _FORK = r"(?:os\.|pcntl_|Process\.|__import__\(.os.\)\.)?fork(?: ?\(\))?"
 _ENDLESS_FORK = (
-    rf"(?m)(?:^|;)[ \t]{{0,40}}(?:{_FORK} (?:while (?:{_FORK}|1|true)|until 0)[ ;]*$"
+    rf"(?m)(?:^|;)[ \t]{{0,40}}(?:{_FORK} (?:while (?:{_FORK}|1|true)|until 0)[ ;]{{0,9}}$"
     rf"|(?:while ?\(? ?(?:1|[Tt]rue|{_FORK}) ?\)?|loop|for ?\(;;\))"
-    rf" ?(?:[:{{]|do)?\s{{0,40}}{_FORK}[ ;]*(?:\}}|end|\s*\Z))"
+    rf" ?(?:[:{{]|do)?\s{{0,40}}{_FORK}[ ;]{{0,9}}(?:\}}|end|\s{{0,40}}\Z))"
 )
 
 
@@ -27,9 +27,7 @@ def note_recursion(trace: Trace, name: str, code: str) -> None:
 
 def note_loop(trace: Trace, loop: str) -> None:
     """A shell loop that does nothing but start a job in the background, and never waits."""
-    if (body := _ENDLESS_LOOP.fullmatch(loop[:2000])) and not re.search(
-        r"\b(?:wait|break|exit|read)\b|&.*sleep", body[1]
-    ):
+    if (body := _ENDLESS_LOOP.fullmatch(loop[:2000])) and not re.search(r"\b(?:wait|break|exit|read)\b", body[1]):
         _note(trace, loop[:80])
 
 

@@ -14,7 +14,7 @@ from guardhook.effects.scripts.trace import Trace
 
 _IMPORTED = re.compile(r"\b(?:import|from) +(\w+)")
 _SHORTEST_KEPT = 1000
-_MEMORY = Memory(32)
+_MEMORY = Memory()
 _WORD = re.compile(r"\w+")
 
 

@@ -17,7 +17,6 @@ from guardhook.effects.scripts.trace import TooInvolved, Trace
 from guardhook.effects.scripts.values import Call, Value, blurred, either, joined, literal, sources
 
 _READINGS_OF_A_FUNCTION = 12
-_CHARACTERS_A_STEP = 100
 _UPLOADERS = {"put", "fastPut", "putFile", "upload", "upload!"}  # of a connection; they take a file's name
 _LOOP_ITEMS = 32
 _NAME_CHARACTERS = 200
@@ -36,8 +35,7 @@ class Flow:
         self._in_loop = False
 
     def is_idle(self, source: str) -> bool:
-        self.trace.spend(len(source) / _CHARACTERS_A_STEP)
-        return is_idle(source, self._language, self.table, self.variables)
+        return is_idle(source, self._language, self.table, self.variables, self.trace)
 
     def name(self, name: str) -> Value:
         return self.trace.charge(self.variables.get(name) or self.library(name))

@@ -6,16 +6,18 @@ from functools import cache
 
 from guardhook.effects.scripts.operations import COLLECTORS, PURE
 from guardhook.effects.scripts.table import ApiTable
+from guardhook.effects.scripts.trace import Trace
 from guardhook.effects.scripts.values import Value
 
 _WORD = re.compile(r"[\w$]+")
 _DECLARATION = re.compile(r"\n[ \t]*(?:const|let) [^=;\n'\"`/]{1,200}=")
 _ASSIGNMENT = re.compile(r"=(?<![=!<>]=)(?![=>])")
 _PYTHON_STORE = re.compile(r"global|nonlocal|[.\]]\w{0,80} ?[+|]?=(?!=)")
+_CHARACTERS_A_STEP = 100
 _LOOKS = 200  # at values, for one piece of code
 
 
-def is_idle(source: str, language: str, table: ApiTable, variables: Mapping[str, Value]) -> bool:
+def is_idle(source: str, language: str, table: ApiTable, variables: Mapping[str, Value], trace: Trace) -> bool:
     """Whether the code can neither have an effect nor change a value that outlives it."""
     triggers = _triggers(table)
     pending: list[str | Value] = [source]
@@ -24,6 +26,7 @@ def is_idle(source: str, language: str, table: ApiTable, variables: Mapping[str,
         if not pending:
             return True
         item = pending.pop()
+        trace.spend(len(item if isinstance(item, str) else item.items or item.fields) / _CHARACTERS_A_STEP)
         if isinstance(item, str):
             words = set(_WORD.findall(item)) - seen
             if not triggers.isdisjoint(words) or _stores(item, language):

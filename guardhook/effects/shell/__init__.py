@@ -12,10 +12,7 @@ from guardhook.errors import OverLimit
 
 __all__ = ["shell_effects"]
 
-# Apart, so that the many short commands do not push out the readings that cost most.
-_SCRIPTS, _LINES = Memory(32), Memory(256)
-_SHORT = 300  # characters
-_FEW = 32  # effects
+_MEMORY = Memory()  # of commands that run a script; any other is as quick to read again
 
 
 def shell_effects(command: str, cwd: str, surroundings: Surroundings, programs: Programs) -> Effects:
@@ -23,13 +20,11 @@ def shell_effects(command: str, cwd: str, surroundings: Surroundings, programs: 
         raise OverLimit(f"The command is over {limits.COMMAND_CHARACTERS:,} characters. Put long text in a file.")
     witness = Witness(surroundings, lambda _: Effects())
     key = command, cwd, programs.identity
-    if known := _SCRIPTS.recall(key, witness) or _LINES.recall(key, witness):
+    if known := _MEMORY.recall(key, witness):
         return known
     effects = _read(command, cwd, witness, programs)
     if witness.gave_code and len(command) < LONGEST:
-        _SCRIPTS.keep(key, witness, effects)
-    elif len(command) < _SHORT and len(effects.items) < _FEW:
-        _LINES.keep(key, witness, effects)
+        _MEMORY.keep(key, witness, effects)
     return effects
 
 
