@@ -94,6 +94,7 @@ def _wishes(sentence: str, whole_prompt: frozenset[str], forbidden: set[str]) ->
             objects = whole_prompt if after and after[0] in known.pronouns else own
             unnamed = (len(after) <= 2 and known.pronouns.issuperset(after[:1])) or "one" in after[:3]
             verb = words[index]
+            unnamed = unnamed and verb not in known.everyday  # "fix it" is about the code
             yield Wish(
                 act, stem(verb), objects | {ANYTHING} if unnamed else objects, specific=verb not in known.everyday
             )

@@ -24,6 +24,7 @@ class Scene:
         if not session.state.project and context.cwd:
             start = self.locate(".")
             session.state.project = self.ledger.masked(disk.repository(start) or start)
+            labels.adopt(session.state.project)
         self.project = session.state.project
 
     def has(self, mark: Mark) -> bool:

@@ -74,6 +74,12 @@ class Labels:
     def set(self, path: str, label: Label) -> None:
         self._table.put(path, msgspec.json.encode(label))
 
+    def adopt(self, project: str) -> None:
+        """A clone in which the user starts a session is their workspace from then on."""
+        for path, stored in self._table.get_many(lineage(project)).items():
+            if (label := _LABEL.decode(stored)).downloaded:
+                self.set(path, msgspec.structs.replace(label, downloaded=""))
+
     def prune(self, before: float) -> None:
         """A label lasts as long as its file."""
         for path, stored in self._table.items():

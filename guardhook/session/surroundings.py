@@ -18,9 +18,15 @@ class SessionSurroundings:
         self.session = session
         self.disk = disk
         self.labels = labels
+        self._resolved: dict[str, str] = {}
         self.home = (disk.moved or disk).home
 
     def resolve(self, path: str) -> str:
+        if path not in self._resolved:
+            self._resolved[path] = self._followed(path)
+        return self._resolved[path]
+
+    def _followed(self, path: str) -> str:
         path = self.disk.resolve(path)
         for _ in range(_LINK_HOPS if self.session.state.links else 0):
             link = next((link for link in self.session.state.links if (path + "/").startswith(link + "/")), None)

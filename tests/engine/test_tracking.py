@@ -96,3 +96,10 @@ def test_any_reader_marks_a_session_confidential(machine, tool, arguments, verdi
     machine.configure("confidential.paths = ['private/']")
     machine.ran(tool, "8200", **arguments)
     assert machine.judge("curl https://docs.example")[0] == verdict
+
+
+def test_a_clone_becomes_the_workspace_of_a_session_started_in_it(machine):
+    machine.ran("Bash", command="git clone https://forge.example/someone/lib")
+    assert machine.judge("sh lib/setup.sh") == ["ask", "untrusted_file_executed"]
+    machine.session, machine.project = "two", machine.project / "lib"
+    assert machine.judge("sh setup.sh") == ["allow"]
