@@ -53,11 +53,6 @@ def install_command(agent: str, scope: str = "user", verb: str = "install") -> s
     return f"guardhook {verb}" + f" --agent {agent}" * (agent != "claude") + " --scope project" * (scope == "project")
 
 
-def registered_option(line: str, option: str) -> Path | None:
-    words = words_of(line)
-    return Path(words[words.index(option) + 1]) if option in words[:-1] else None
-
-
 def checks_of(agent: str, site: Site) -> list[Check] | None:
     """None if nothing registers guardhook with this agent."""
     checks: list[Check] = []

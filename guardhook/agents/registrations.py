@@ -220,3 +220,8 @@ def _without(agent: str, settings: Settings, unwanted: list[Registered]) -> Sett
     if hooks or layouts()[agent].header:  # a file with a header is for hooks alone, and needs the table
         return {**settings, "hooks": hooks}
     return {key: value for key, value in settings.items() if key != "hooks"}
+
+
+def registered_option(line: str, option: str) -> Path | None:
+    words = words_of(line)
+    return Path(words[words.index(option) + 1]) if option in words[:-1] else None

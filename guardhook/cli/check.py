@@ -11,6 +11,7 @@ from rich.text import Text
 
 from guardhook.agents.claude import request_of
 from guardhook.cli.options import config_option, json_option, preset_option, print_json, state_dir_option
+from guardhook.cli.registered import state_folder
 from guardhook.cli.rows import decision_fields
 from guardhook.cli.terminal import console, grid
 from guardhook.cli.timeline import findings_grid, verdict_label
@@ -24,7 +25,6 @@ from guardhook.engine import Engine
 from guardhook.events import Call, Context
 from guardhook.policy.config import load_policy
 from guardhook.policy.locations import protected_paths
-from guardhook.policy.locations import state_dir as state_folder
 from guardhook.session.store import Store
 
 

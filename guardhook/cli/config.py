@@ -12,15 +12,30 @@ import msgspec
 from rich.console import Console
 
 from guardhook.cli.options import config_option, json_option, preset_option, print_json
+from guardhook.cli.registered import state_folder
 from guardhook.cli.terminal import console, plain, print_row
 from guardhook.policy.config import Config, load_config
 from guardhook.policy.layers import Key, flatten
-from guardhook.policy.locations import PROJECT_FILE, default_config, state_dir
+from guardhook.policy.locations import PROJECT_FILE, default_config
 from guardhook.policy.lookup import active_tasks, distrusts, tool_policy
 from guardhook.policy.model import Policy
 from guardhook.policy.typos import dotted
 
 _SOURCE_COLUMN = 48
+_READS = "reads local files; its result is the workspace's, or an outsider's from a download or a dependency"
+_WRITES = "writes a local file; it is judged by its path and its text"
+_RUNS = "runs a command, which is judged by what it would do (`guardhook check`); so is whose its result is"
+_BUILT_IN = {
+    **dict.fromkeys(("shell", "powershell"), _RUNS),
+    **dict.fromkeys(("read", "grep", "list"), _READS),
+    **dict.fromkeys(("write", "edit", "edits", "cell"), _WRITES),
+    "fetch": "fetches an address, outbound; its result is an outsider's",
+    "search": "sends a query to the agent's search service, outbound; its result is an outsider's",
+    "delegate": "hands work to an agent, whose calls are judged in this session; its report vouches for nothing",
+    "question": "asks you; the answer can ask for an action, and vouches for no place",
+    "output": "shows a background task's output, which is an outsider's if such a task brought any in",
+    "inert": "changes only the agent's own state, local",
+}
 
 
 @click.command()
@@ -43,7 +58,7 @@ def command(tool: str | None, config: Path | None, preset: str | None, state: Pa
         for source, key in loaded.refused:
             print_json({"key": dotted(key), "layer": source, "ignored": True})
     else:
-        _show_policy(loaded, config or default_config(), state_dir(loaded.policy, state))
+        _show_policy(loaded, config or default_config(), state_folder(loaded.policy, state))
 
 
 def toml_line(key: Key, value: Any) -> str:
@@ -88,9 +103,15 @@ def _comment(out: Console, text: str, style: str = "quiet") -> None:
     out.print(plain(f"# {text}", style), soft_wrap=True)
 
 
-def _show_tool(loaded: Config, tool: str, as_json: bool) -> None:
+def _assumed(tool: str) -> str:
+    from guardhook.agents.tools import UNKNOWN, built_in_tools
     from guardhook.effects.tools import describe_tool
 
+    kind = built_in_tools().get(tool, UNKNOWN).kind
+    return describe_tool(tool) if kind == "service" else _BUILT_IN[kind]
+
+
+def _show_tool(loaded: Config, tool: str, as_json: bool) -> None:
     policy = loaded.policy
     facts: dict[Key, Any] = dict(flatten(msgspec.to_builtins(tool_policy(policy, tool))))
     facts["output",] = {True: "untrusted", False: "trusted", None: None}[distrusts(policy, tool)]
@@ -101,11 +122,11 @@ def _show_tool(loaded: Config, tool: str, as_json: bool) -> None:
     declared = {key: value for key, value in facts.items() if value not in (None, {}, [])}
     if as_json:
         by_key = {dotted(key): value for key, value in declared.items()}
-        print_json({"tool": tool, "assumed": describe_tool(tool), "declared": by_key})
+        print_json({"tool": tool, "assumed": _assumed(tool), "declared": by_key})
         return
     out = console()
     print_row(out, plain(tool, "heading"))
-    out.print(plain(f"Assumed: {describe_tool(tool)}"))
+    out.print(plain(f"Assumed: {_assumed(tool)}"))
     out.print(
         "The config says, over that:"
         if declared

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -12,16 +12,18 @@ import msgspec
 
 from guardhook import worker
 from guardhook.agents import AGENT_NAMES
-from guardhook.agents.checkup import Check, Site, checks_of, is_present, missing, registered_option
-from guardhook.agents.registrations import layouts, registered_in, settings_file
-from guardhook.agents.settings import SettingsError, read_settings
-from guardhook.cli.options import config_option, json_option, print_json, state_dir_option
+from guardhook.agents.checkup import Check, Site, checks_of, is_present, missing
+from guardhook.agents.registrations import layouts
+from guardhook.agents.tools import built_in_tools
+from guardhook.cli.options import given_config_option, json_option, print_json, state_dir_option
+from guardhook.cli.registered import registered_paths
 from guardhook.cli.terminal import console, counted, grid, local_time, plain
 from guardhook.errors import ConfigError, StoreError
-from guardhook.policy.config import load_policy
+from guardhook.policy.config import load_config
 from guardhook.policy.locations import default_config
 from guardhook.policy.locations import state_dir as state_folder
 from guardhook.policy.model import Policy
+from guardhook.policy.typos import dotted
 from guardhook.session.store import Store
 
 _LABELS = {"good": "ok", "warning": "warning", "problem": "problem"}
@@ -30,7 +32,7 @@ _RECENT_SESSIONS = 50
 
 @click.command()
 @click.option("--agent", type=click.Choice(AGENT_NAMES), help="Check only this agent, which must be guarded.")
-@config_option
+@given_config_option
 @state_dir_option
 @json_option
 def command(agent: str | None, config: Path | None, state_dir: Path | None, as_json: bool) -> None:
@@ -39,11 +41,11 @@ def command(agent: str | None, config: Path | None, state_dir: Path | None, as_j
     Runs each registered line on a test attack. The exit status is 1 if there is a problem.
     """
     agents = (agent,) if agent else AGENT_NAMES
-    config = config or _as_registered(agents, "--config") or default_config()
-    policy, config_check = _config(config)
-    state = state_folder(policy, state_dir or _as_registered(agents, "--state-dir"))
+    config = config or next(registered_paths("--config", agents), None) or default_config()
+    policy, config_checks = _config(config)
+    state = state_folder(policy, state_dir or next(registered_paths("--state-dir", agents), None))
     site = Site(Path.cwd(), os.environ, config, state)
-    checks = [*_agents(agents, site), config_check, *_store(state), _worker(state, policy)]
+    checks = [*_agents(agents, site), *config_checks, *_store(state), _worker(state, policy)]
     problems = sum(check.level == "problem" for check in checks)
     if as_json:
         for check in checks:
@@ -52,16 +54,6 @@ def command(agent: str | None, config: Path | None, state_dir: Path | None, as_j
         _show(checks, problems)
     if problems:
         raise click.exceptions.Exit(1)
-
-
-def _as_registered(agents: tuple[str, ...], option: str) -> Path | None:
-    """The hook's own config and store are the ones that matter. A project's settings are not asked."""
-    for agent in agents:
-        with suppress(SettingsError):
-            for found in registered_in(agent, read_settings(settings_file(agent, "user", Path(), os.environ))):
-                if path := registered_option(found.line, option):
-                    return path
-    return None
 
 
 def _agents(agents: tuple[str, ...], site: Site) -> Iterator[Check]:
@@ -76,16 +68,32 @@ def _agents(agents: tuple[str, ...], site: Site) -> Iterator[Check]:
             yield missing(agent, "warning")
 
 
-def _config(config: Path) -> tuple[Policy, Check]:
+def _config(config: Path) -> tuple[Policy, list[Check]]:
     try:
-        policy = load_policy(config, os.getcwd(), os.environ)
+        loaded = load_config(config, os.getcwd(), os.environ)
     except ConfigError as error:
-        return Policy(), Check("problem", "config", str(error), "Mend the file. Until then every call is held.")
+        return Policy(), [Check("problem", "config", str(error), "Mend the file. Until then every call is held.")]
+    policy = loaded.policy
     if not policy.hook.enforce:
         fix = f'Set preset = "balanced" in {config}, and remove any `hook.enforce`.'
-        return policy, Check("problem", "config", "guardhook only observes, and holds nothing", fix)
+        return policy, [Check("problem", "config", "guardhook only observes, and holds nothing", fix)]
     source = f"from {config}" if config.exists() else f"the default, as there is no {config}"
-    return policy, Check("good", "config", f"preset {policy.preset}, {source}")
+    checks = [Check("good", "config", f"preset {policy.preset}, {source}")]
+    for file in loaded.projects:
+        if ignored := ", ".join(dotted(key) for layer, key in loaded.refused if layer == file.path):
+            text = f"{file.path} is not trusted as it is now, so these keys are ignored: {ignored}"
+            checks.append(Check("warning", "config", text, "If you want them, read it and run `guardhook trust`."))
+    return policy, [*checks, *_misspelled_tools(policy)]
+
+
+def _misspelled_tools(policy: Policy) -> Iterator[Check]:
+    """No config error, since a library's tool can have any name."""
+    session, spelling = policy.session, {name.lower(): name for name in built_in_tools()}
+    named = (*policy.tools, *session.untrusted_tools, *session.trusted_tools, *session.allow_egress)
+    in_tasks = (name for task in policy.tasks.values() for name in (*task.tools, *task.arguments))
+    for name in dict.fromkeys((*named, *in_tasks)):
+        if (meant := spelling.get(name.lower(), name)) != name:
+            yield Check("warning", "config", f'no agent has a tool named "{name}"', f'Write "{meant}".')
 
 
 def _store(state: Path) -> Iterator[Check]:

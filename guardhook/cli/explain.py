@@ -9,17 +9,18 @@ from rich.console import Console
 from rich.text import Text
 
 from guardhook.cli.options import config_option, json_option, print_json, state_dir_option
-from guardhook.cli.remedies import remedy_tables, toml_lines
+from guardhook.cli.remedies import suggested_config
 from guardhook.cli.rows import Source, audit_fields, is_held, sources_of
 from guardhook.cli.stored import complete_hold, held_entry, open_store, require_one, short_id
 from guardhook.cli.terminal import Row, console, grid, local_time, plain, tilde
 from guardhook.cli.timeline import Timelines, findings_grid, verdict_label, what_happened
 from guardhook.errors import GuardError
 from guardhook.policy.locations import default_config
+from guardhook.policy.registry import all_rules
 from guardhook.session.journal import Entry
 from guardhook.session.record import Record
 from guardhook.session.rulings import rulings_of, standing_ruling
-from guardhook.verdicts import Decision, Verdict
+from guardhook.verdicts import Action, Decision, Verdict
 
 _STEPS_TO_A_RESULT = 200
 
@@ -71,10 +72,11 @@ def show_hold(out: Console, record: Record, entry: Entry, config: Path | None) -
     out.print(findings_grid(decision))
     out.print("\nHow to proceed", style="heading")
     out.print(grid(*_ways_forward(record, entry, decision)))
-    if tables := remedy_tables(decision.findings):
+    config = config or default_config()
+    if lines := suggested_config(decision.findings, config, record.summary.cwd):
         out.line()
-        out.print(plain(f"  To allow it from now on, set in {tilde(config or default_config())}:"), soft_wrap=True)
-        for line in toml_lines(tables):
+        out.print(plain(f"  To allow it from now on, set in {tilde(config)}:"), soft_wrap=True)
+        for line in lines:
             out.print(plain(f"    {line}", "command"), soft_wrap=True)  # unbroken, so that it can be pasted
 
 
@@ -101,11 +103,22 @@ def _ways_forward(record: Record, entry: Entry, decision: Decision) -> Iterator[
     elif not entry.digest:
         yield ("Answer the agent's prompt. This hold cannot be approved from here.",)
     else:
-        if status := _status(record, entry):
-            yield "So far", status
+        status, ran = _status(record, entry)
+        if status:
+            yield "So far", plain(status)
+        if ran:
+            return
         yield "In the agent", "answer its prompt, if it shows one"
+        if _only_unasked(decision):
+            yield "Ask for it", "tell the agent, in your own words, to do just this"
         yield "Allow once", Text.assemble((f"guardhook approve {hold}", "command"), ", then let the agent retry")
         yield "Turn it down", Text(f"guardhook decline {hold} --reason TEXT", "command")
+
+
+def _only_unasked(decision: Decision) -> bool:
+    """Whether each rule that holds the call passes what the user has asked for."""
+    lifted = {"beyond_request", *(name for name, rule in all_rules().items() if rule.unless_asked)}
+    return all(finding.rule in lifted for finding in decision.findings if finding.action is Action.ASK)
 
 
 def _declined_ask(record: Record, entry: Entry) -> str:
@@ -117,16 +130,16 @@ def _declined_ask(record: Record, entry: Entry) -> str:
     return ruling.hold if first and first.decision and first.decision.verdict is Verdict.ASK else ""
 
 
-def _status(record: Record, entry: Entry) -> Text | None:
+def _status(record: Record, entry: Entry) -> tuple[str, bool]:
+    """What has been decided, if anything, and whether the call has gone through."""
     rulings = [each for each in rulings_of(record) if each and each.digest == entry.digest and each.step >= entry.step]
     if not rulings:
         soon = islice(record.entries(after=entry.step), _STEPS_TO_A_RESULT)
         ran = any(later.kind == "result" and later.call_id == entry.call_id and later.origin for later in soon)
-        return Text("approved at the agent's prompt, and it ran") if ran else None
+        return "approved at the agent's prompt, and it ran" * ran, ran
     last = rulings[-1]
     if not last.approved:
-        return plain(f"declined by {last.who}" + f": {last.reason}" * bool(last.reason))
-    waiting = standing_ruling(record, entry.digest)
-    return plain(
-        f"approved by {last.who}; " + ("the agent has not retried yet" if waiting else "the retry went through")
-    )
+        return f"declined by {last.who}" + f": {last.reason}" * bool(last.reason), False
+    if standing_ruling(record, entry.digest):
+        return f"approved by {last.who}; the agent has not retried yet", False
+    return f"approved by {last.who}; the retry went through", True

@@ -6,13 +6,13 @@ import click
 
 from guardhook import client
 from guardhook.agents import AGENT_NAMES
-from guardhook.cli.options import config_option, state_dir_option
+from guardhook.cli.options import given_config_option, state_dir_option
 
 
 @click.command()
 @click.option("--agent", type=click.Choice(AGENT_NAMES), default="claude", show_default=True, help="Whose event it is.")
 @click.option("--home", type=click.Path(path_type=Path), metavar="DIR", help="Your home folder, whatever HOME says.")
-@config_option
+@given_config_option
 @state_dir_option
 def command(agent: str, home: Path | None, config: Path | None, state_dir: Path | None) -> None:
     """Judge one event from standard input.

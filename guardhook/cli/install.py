@@ -1,6 +1,7 @@
 """`guardhook install`."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -13,11 +14,11 @@ from guardhook.agents.launcher import hook_command
 from guardhook.agents.registrations import is_registered, layouts, registered_in, settings_file, with_hook
 from guardhook.agents.settings import SettingsError, read_settings, write_settings
 from guardhook.cli.options import config_option, state_dir_option
+from guardhook.cli.registered import state_folder
 from guardhook.cli.terminal import console, grid, plain
 from guardhook.errors import GuardError
 from guardhook.policy.config import load_policy
 from guardhook.policy.locations import default_config
-from guardhook.policy.locations import state_dir as state_folder
 
 agent_option = click.option(
     "--agent", type=click.Choice(AGENT_NAMES), default="claude", show_default=True, help="Whose settings to change."
@@ -56,6 +57,8 @@ def command(agent: str, scope: str, config: Path | None, state_dir: Path | None)
     if not trial.ran:
         raise GuardError(f"nothing was changed, because the hook does not run: {trial.text}")
 
+    with suppress(OSError):  # only so that an editor can save the file that `explain` names
+        site.config.parent.mkdir(parents=True, exist_ok=True)
     title = layouts()[agent].title
     if after == before:
         say(out, f"guardhook is already registered with {title} in {file}")

@@ -5,11 +5,13 @@ import re
 import sys
 import time
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 import click
 
+from guardhook.cli.registered import registered_config
 from guardhook.policy.model import Policy
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -27,11 +29,14 @@ def moment(text: str) -> float:
         ) from None
 
 
-config_option = click.option(
+_config_option = partial(
+    click.option,
     "--config",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Use this config file in place of the user's.",
 )
+given_config_option = _config_option()
+config_option = _config_option(callback=lambda context, option, given: given or registered_config())
 state_dir_option = click.option(
     "--state-dir",
     type=click.Path(file_okay=False, path_type=Path),

@@ -25,6 +25,8 @@ def sort_out(sources: tuple[str, ...], store: Store) -> tuple[list[Path], list[s
         elif names := store.find_session(source):
             require_one(source, names)
             stored += names
+        elif os.sep in source:
+            raise GuardError(f"{source} does not exist. Name a recording, a folder of them, or a stored session.")
         else:
             raise GuardError(f"{source} is not a file, a folder or a stored session. `guardhook sessions` lists those.")
     return files, stored

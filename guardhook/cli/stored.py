@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+from guardhook.cli.registered import state_folder
 from guardhook.content.masking import one_line
 from guardhook.errors import ConfigError, GuardError, StoreError
 from guardhook.policy.config import load_policy
-from guardhook.policy.locations import state_dir as state_folder
 from guardhook.policy.model import Policy
 from guardhook.session.journal import Entry, Summary
 from guardhook.session.record import Record

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from guardhook.cli.config import toml_line
-from guardhook.cli.options import config_option
+from guardhook.cli.options import config_option, state_dir_option
 from guardhook.cli.terminal import console, plain
 from guardhook.errors import GuardError
 from guardhook.policy.config import load_config
@@ -19,7 +19,8 @@ from guardhook.policy.projects import project_files, set_pin
 @click.argument("project", type=click.Path(exists=True, path_type=Path), default=".")
 @click.option("--revoke", is_flag=True, help="Stop trusting the file.")
 @config_option
-def command(project: Path, revoke: bool, config: Path | None) -> None:
+@state_dir_option
+def command(project: Path, revoke: bool, config: Path | None, state_dir: Path | None) -> None:
     """Let a project's .guardhook.toml loosen the policy.
 
     PROJECT is the file, or a folder at or below it. Any later change to the file ends the trust.

@@ -6,8 +6,14 @@ from pathlib import Path
 import click
 
 from guardhook import worker
-from guardhook.agents.checkup import registered_option
-from guardhook.agents.registrations import layouts, plugin_state, registered_in, settings_file, without_hook
+from guardhook.agents.registrations import (
+    layouts,
+    plugin_state,
+    registered_in,
+    registered_option,
+    settings_file,
+    without_hook,
+)
 from guardhook.agents.settings import read_settings, write_settings
 from guardhook.cli.install import agent_option, say, scope_option
 from guardhook.cli.options import config_option, state_dir_option

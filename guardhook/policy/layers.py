@@ -52,7 +52,8 @@ def parse_layer(source: str, content: bytes) -> Layer:
     except UnicodeDecodeError as error:
         raise ConfigError(f"{source} is not UTF-8 text. Save it as UTF-8.") from error
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{source} is not valid TOML: {error}. Correct that line.") from error
+        fix = "Move that table's keys under its first heading" if " twice" in str(error) else "Correct that line"
+        raise ConfigError(f"{source} is not valid TOML: {error}. {fix}.") from error
     return checked_layer(source, table)
 
 

@@ -4,19 +4,18 @@ import pytest
 import tomli
 from click.testing import CliRunner
 
+from guardhook.agents.tools import built_in_tools
 from guardhook.cli.main import main
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, home, monkeypatch):
     (config := tmp_path / "config.toml").write_text(
         'preset = "airgap"\n[tools."mcp__mail__*"]\narguments.to = ["*@a.example"]'
     )
     (tmp_path / "app/src").mkdir(parents=True)
     (tmp_path / "app/.guardhook.toml").write_text('confidential.session = true\nplaces.trusted = ["b.example"]')
     monkeypatch.chdir(tmp_path / "app/src")
-    for name in ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR"):
-        monkeypatch.delenv(name, raising=False)
     return lambda *arguments: CliRunner().invoke(main, [*arguments, "--config", str(config)])
 
 
@@ -52,3 +51,10 @@ def test_a_missing_or_broken_file_is_not_trusted(run, tmp_path):
     (tmp_path / "app/.guardhook.toml").write_text("plases.trusted = []")
     assert "Did you mean places?" in run("trust").output
     assert not (tmp_path / "config.trusted.json").exists()
+
+
+def test_a_built_in_tool_is_described_by_what_it_does_and_any_other_by_its_name(run):
+    for tool, row in built_in_tools().items():
+        assumed = json.loads(run("config", tool, "--json").output)["assumed"]
+        assert ("by its name" in assumed) is (row.kind == "service")
+    assert "runs a command" in run("config", "Bash").output

@@ -126,3 +126,18 @@ def test_an_unwritable_store(user):
     user.state = user.config / "state"
     register(user)
     assert "cannot be written" in problems(user)
+
+
+def test_a_project_file_whose_keys_are_ignored(user):
+    register(user)
+    write(user.project / ".guardhook.toml", 'places.trusted = ["a.example"]')
+    assert "places.trusted" in findings(user, "warning", status=0)
+    user.run("trust")
+    assert "places.trusted" not in findings(user, "warning", status=0)
+
+
+@pytest.mark.parametrize(("tool", "warned"), [("read", True), ("Read", False), ("read_file", False)])
+def test_a_tool_in_the_wrong_letter_case(user, tool, warned):
+    register(user)
+    user.configure(f'hook.worker = false\nsession.untrusted_tools = ["{tool}"]')
+    assert ("no agent has a tool" in findings(user, "warning", status=0)) is warned

@@ -6,7 +6,7 @@ import pytest
 from guardhook import worker
 from guardhook.agents import AGENT_NAMES
 from guardhook.agents.canary import shell_events
-from guardhook.agents.registrations import registered_in
+from guardhook.agents.registrations import registered_in, registered_option
 from tests.support.hook_line import eventually
 from tests.support.user import User, write
 
@@ -75,3 +75,26 @@ def test_uninstall_stops_the_worker(user):
     eventually(lambda: worker.status(state).running)
     assert "Stopped the worker" in user.run("uninstall")
     assert not worker.status(state).running
+
+
+def test_an_upgrade_and_the_other_commands_follow_the_registered_config_and_store(user):
+    state = user.home / "elsewhere"
+    user.run("install", *user.configure('preset = "strict"\nhook.worker = false'), "--state-dir", state)
+    assert "already registered" in user.run("install")
+    assert 'preset = "strict"' in user.run("config") and f"state: {state}" in user.run("config")
+    assert str(state) in user.run("sessions")
+    user.run("uninstall")
+    assert 'preset = "balanced"' in user.run("config") and str(state) not in user.run("sessions")
+
+
+def test_paths_from_another_machine_are_not_kept(user):
+    user.run("install", *user.configure(""), "--state-dir", user.home / "elsewhere")
+    user.settings().write_text(user.settings().read_text().replace(user.home.name, "gone"))
+    user.run("install")
+    assert "gone" not in user.settings().read_text()
+
+
+def test_the_folder_of_the_config_is_made_so_that_an_editor_can_save_it(user):
+    user.run("install")
+    line = next(registered_in("claude", json.loads(user.settings().read_text()))).line
+    assert registered_option(line, "--config").parent.is_dir()

@@ -103,3 +103,8 @@ def test_one_unreadable_file_does_not_hide_the_rest_of_a_folder(machine, tmp_pat
 @pytest.mark.parametrize(("source", "cause"), [("missing", "is not a file"), (".", "holds no recordings")])
 def test_a_source_with_nothing_to_replay_is_an_error(machine, source, cause):
     assert cause in machine.run("replay", source, code=1).output
+
+
+def test_a_missing_path_is_not_taken_for_a_session(machine, home):
+    assert "does not exist" in machine.run("replay", home / "projects", code=1).output
+    assert "guardhook sessions" in machine.run("replay", "zzz", code=1).output

@@ -239,11 +239,6 @@ def test_the_pins_are_protected_with_the_config_but_not_its_neighbours(config, p
     assert str(tmp_path) not in protected
 
 
-@pytest.mark.parametrize("example", re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL), ids=lambda text: text[:24])
-def test_each_example_in_the_manual_loads_and_changes_something(load, example):
-    assert load(example) != Policy()
-
-
 def test_the_manual_names_every_key():
     def keys(shape):
         if isinstance(shape, msgspec.inspect.DictType):
@@ -252,3 +247,8 @@ def test_the_manual_names_every_key():
             yield from list(keys(field.type)) or [field.name]
 
     assert [key for key in keys(msgspec.inspect.type_info(Policy)) if not re.search(rf"[`.\[]{key}[`\]]", MANUAL)] == []
+
+
+def test_a_table_that_is_written_twice_says_how_to_merge_it(load):
+    with pytest.raises(ConfigError, match="under its first heading"):
+        load('[rules]\ntrifecta = "ask"\n[rules]\narmed_egress = "log"')
