@@ -31,6 +31,8 @@ _MARGIN = r"\n(?: *\d+(?:\t|→)|\+)".encode()
 _CASED_LETTER = r"[\xc3-\xd5\xe1]"
 # A window holds all triggers in one stride, with room for the block around each.
 _BEFORE, _STRIDE, _AFTER = 700, 2000, 1800
+# How far a phrase reaches from its trigger.
+_PHRASE = 400
 # How far from the leading phrase another signal still belongs to it.
 _REACH_BEFORE, _REACH_AFTER = 300, 600
 # The evidence that a source needs: for plain speech, then for each reason to think that the words are only on show.
@@ -126,13 +128,12 @@ def _base64_texts(around: bytes) -> Iterator[bytes]:
 
 def _judge(window: _Window, source: str) -> Iterator[Injection]:
     data = window.lowered
-    found = [
-        (start + _first_word(data[start:end]), end, signal)
+    leads = [
+        _lead(data, start + _first_word(data[start:end]), end, signal, source)
         for signal, triggers, pattern in leading_phrases()
-        if occurs(triggers, data)
-        for start, end in spans(pattern, data)
+        if (hits := list(spans(triggers, data)))
+        for start, end in spans(pattern, data, max(hits[0][0] - _PHRASE, 0), min(hits[-1][1] + _PHRASE, len(data)))
     ]
-    leads = [_lead(data, start, end, signal, source) for start, end, signal in found]
     judged_to = 0
     for start, end, signal, doubt, _ in sorted(leads, key=lambda lead: lead.start):
         if start < judged_to or doubt >= len(_EVIDENCE[source]):
