@@ -24,7 +24,7 @@ from guardhook.policy.typos import dotted
 _SOURCE_COLUMN = 48
 _READS = "reads local files; its result is the workspace's, or an outsider's from a download or a dependency"
 _WRITES = "writes a local file; it is judged by its path and its text"
-_RUNS = "runs a command, which is judged by what it would do (`guardhook check`); so is whose its result is"
+_RUNS = "runs a command, judged by what it would do; its result is an outsider's if it shows a download"
 _BUILT_IN = {
     **dict.fromkeys(("shell", "powershell"), _RUNS),
     **dict.fromkeys(("read", "grep", "list"), _READS),
