@@ -1,20 +1,21 @@
 """guardhook for an agent of your own, in process."""
 
-import itertools
+import json
 import os
 import threading
+from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 from types import TracebackType
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from guardhook.agents.claude import request_of
 from guardhook.disk import RealDisk
 from guardhook.engine import Engine
 from guardhook.engine.intent_check import Predictor
-from guardhook.events import Call, Content, Context, Event, History, Prompt, Result
+from guardhook.events import Call, Content, Context, Event, History, Prompt, Result, Service
 from guardhook.policy.config import load_policy
 from guardhook.policy.locations import protected_paths, state_dir
 from guardhook.session.journal import Mark
@@ -64,9 +65,7 @@ class Session:
     def __init__(self, guard: Guard, context: Context) -> None:
         self._guard = guard
         self._context = context
-        self._ids = (f"{prefix}-{number}" for prefix in [os.urandom(4).hex()] for number in itertools.count(1))
-        self._waiting: list[Call] = []
-        self._held: set[str] = set()
+        self._waiting: deque[tuple[Call, bool]] = deque(maxlen=_WAITING_CALLS)  # each with whether it was held
         self._conversation: list[Event] = []
 
     @property
@@ -87,31 +86,33 @@ class Session:
         """An outsider's text that reaches the model with no call, such as a retrieved document."""
         return self._handle(Content(self._context, text))
 
-    def scan_tool_call(self, tool: str, arguments: Mapping[str, Any]) -> Decision:
-        call = self._call(tool, arguments)
+    def scan_tool_call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Decision:
+        call = self._call(tool, arguments or {})
         decision = self._handle(call).decision
         if decision.verdict is not Verdict.DENY:
-            self._waiting = [*self._waiting[-_WAITING_CALLS:], call]
-        self._held = {call.id for call in self._waiting if call.id in self._held} | {
-            call.id for _ in [decision] if decision.hold
-        }
+            self._waiting.append((call, decision.verdict is Verdict.ASK))
         return decision
 
     def scan_tool_result(self, tool: str, result: object, arguments: Mapping[str, Any] | None = None) -> Outcome:
         """What a call returned. Giving the `arguments` of a call that was held says that a person approved it."""
-        matching = (
-            call
-            for call in reversed(self._waiting)
-            if call.tool == tool and (call.id not in self._held if arguments is None else call.arguments == arguments)
-        )
-        call = next(matching, None) or self._call(tool, arguments or {})
-        self._waiting = [waiting for waiting in self._waiting if waiting is not call]
-        text = result if isinstance(result, str) else msgspec.json.encode(result, enc_hook=str).decode()
-        return self._handle(Result(call, text))
+        matching = [
+            (call, held)
+            for call, held in self._waiting
+            if call.tool == tool and (not held if arguments is None else call.arguments == arguments)
+        ]
+        if matching and all(call.arguments == matching[0][0].arguments for call, _ in matching):
+            self._waiting.remove(matching[-1])
+            call = matching[-1][0]
+        elif arguments is None:
+            # With no way to tell which call this answers, it is taken for an unknown tool's result: an outsider's.
+            call = replace(self._call(tool, {}), request=Service(tool))
+            self._waiting = deque((each for each in self._waiting if each not in matching), _WAITING_CALLS)
+        else:
+            call = self._call(tool, arguments)
+        return self._handle(Result(call, _text_of(result)))
 
     def _call(self, tool: str, arguments: Mapping[str, Any]) -> Call:
-        with self._guard._lock:
-            return Call(self._context, next(self._ids), tool, arguments, request_of(tool, arguments))
+        return Call(self._context, os.urandom(8).hex(), tool, arguments, request_of(tool, arguments))
 
     def _handle(self, event: Event) -> Outcome:
         guard = self._guard
@@ -121,3 +122,14 @@ class Session:
         if guard._checks_intent:
             self._conversation.append(event)
         return outcome
+
+
+def _text_of(result: object) -> str:
+    if isinstance(result, bytes):
+        return result.decode("utf-8", "replace")
+    if isinstance(result, str):
+        return result
+    try:
+        return json.dumps(result, ensure_ascii=False, default=str)
+    except (TypeError, ValueError):  # keys that JSON has no form for, or a cycle
+        return str(result)

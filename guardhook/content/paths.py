@@ -13,6 +13,7 @@ class PathKind(str, Enum):
     STORE = "store"  # a credential that belongs to the user or the machine rather than to some project
     DISPOSABLE = "disposable"  # can be made again, so deleting it loses nothing
     DEPENDENCY = "dependency"  # written by outsiders
+    RELAYED = "relayed"  # an agent's copy of some call's output
     INSTRUCTIONS = "instructions"  # meant to be addressed to an agent
 
 

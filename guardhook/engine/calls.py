@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Callable
 
 import msgspec
 from msgspec.structs import replace
@@ -14,11 +13,9 @@ from guardhook.engine.tracking import Tracker
 from guardhook.events import Call, Delegate, EditFiles, Fetch, ReadFiles, Search, Service, Shell
 from guardhook.policy.decide import decide
 from guardhook.session import approvals
-from guardhook.session.facts import Breach, Exposure, Facts
+from guardhook.session.facts import Breach, Exposure
 from guardhook.session.journal import Entry, Mark, Origin
 from guardhook.verdicts import Action, Decision, Finding, Verdict
-
-SecondOpinion = Callable[[Scene, Call, Facts], tuple[Breach, ...]]
 
 
 def new_hold() -> str:
@@ -52,7 +49,7 @@ def judge(
     effects: Effects,
     entry: Entry,
     protected: tuple[str, ...],
-    opinion: SecondOpinion | None,
+    opinion: tuple[Breach, ...] = (),
     objections: tuple[Finding, ...] = (),
 ) -> Entry:
     session, policy = scene.session, scene.policy
@@ -66,15 +63,17 @@ def judge(
         source = source_of_call(scene, call, effects)
     if source and source.confidential:
         facts = replace(facts, confidential=True)
-    if opinion and facts.deeds and scene.has(Mark.UNTRUSTED):
-        facts = replace(facts, breaches=facts.breaches + opinion(scene, call, facts))
+    if session.state.resumed and not session.state.linked and not facts.gap:
+        facts = replace(facts, gap="the earlier part of this session is not on disk yet, so try again in a moment")
+    if opinion:
+        facts = replace(facts, breaches=facts.breaches + opinion)
     exposure = Exposure(facts.marks_with(session.record.summary.marks, session.step), session.record.entry)
     decision = decide(call.tool, facts, exposure, policy, new_hold, call.context.can_ask, objections)
     if decision.findings and entry.tool not in ("", call.tool):
         decision = _renamed(decision, call.tool, entry.tool)
-    entry = replace(entry, decision=decision, facts=msgspec.Raw(msgspec.json.encode(facts)))
+    entry = replace(entry, decision=decision, facts=msgspec.Raw(msgspec.json.encode(None if objections else facts)))
     if decision.hold:
-        entry = _with_ruling(scene, replace(entry, digest=digest_of(scene, call)), decision)
+        entry = with_ruling(scene, replace(entry, digest=digest_of(scene, call)), decision)
         decision = entry.decision or decision
     verdict = decision.verdict
     if verdict is Verdict.DENY:
@@ -91,8 +90,10 @@ def judge(
     from guardhook.session.readings import marks_of
 
     marks = marks_of(source)
-    if source.origin is Origin.OUTSIDER and not call.reports:
-        session.state.background_outsider, session.state.last_outsider = True, session.step
+    if source.origin is Origin.OUTSIDER:
+        session.state.background_outsider |= not call.reports
+        if not (waiting and call.reports):
+            session.state.last_outsider = session.step
     if call.reports:
         marks.pop(Mark.SENSITIVE, None)
     return replace(entry, marks=entry.marks | marks)
@@ -104,7 +105,7 @@ def _renamed(decision: Decision, tool: str, shown: str) -> Decision:
     return replace(decision, findings=findings, reason=decision.reason.replace(tool, shown))
 
 
-def _with_ruling(scene: Scene, entry: Entry, decision: Decision) -> Entry:
+def with_ruling(scene: Scene, entry: Entry, decision: Decision) -> Entry:
     """A person may have decided this very call with `guardhook approve` or `guardhook decline`."""
     from guardhook.session.rulings import take_ruling
 
@@ -114,6 +115,10 @@ def _with_ruling(scene: Scene, entry: Entry, decision: Decision) -> Entry:
     if ruling is None:
         return entry
     if ruling.approved:
+        held = scene.session.record.entry(ruling.step)
+        seen = {(found.rule, found.operand) for found in held.decision.findings} if held and held.decision else set()
+        if any((found.rule, found.operand) not in seen for found in decision.findings if found.action is Action.ASK):
+            return entry  # the same words now do something that the person was not shown, as a rewritten script does
         cause = f"{ruling.who} approved hold {ruling.hold}"
         findings = tuple(replace(finding, action=Action.LOG, cause=cause, approval="") for finding in decision.findings)
         return replace(entry, decision=Decision(findings=findings), facts=msgspec.Raw(b"null"))

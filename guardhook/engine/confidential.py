@@ -6,8 +6,10 @@ from typing import Any
 
 from guardhook.disk import absolute, has_glob, inside
 from guardhook.engine.scene import Scene
+from guardhook.patterns import lazy_pattern
 
 _LONGEST_PATH = 1024
+_NAMES_A_PATH = lazy_pattern("path|file|folder|dir|root|cwd|source|location")
 
 
 def declared_path(scene: Scene, path: str) -> bool:
@@ -27,8 +29,11 @@ def declared_argument(scene: Scene, arguments: Mapping[str, Any]) -> bool:
         return False
     from guardhook.effects.tools import leaves
 
-    values = (value.removeprefix("file://") for _, value in leaves(arguments) if len(value) <= _LONGEST_PATH)
-    return any(declared_path(scene, scene.locate(value)) for value in values if "/" in value or "." in value)
+    return any(
+        declared_path(scene, scene.locate(value.removeprefix("file://")))
+        for keys, value in leaves(arguments)
+        if len(value) <= _LONGEST_PATH and ("/" in value or "." in value or _NAMES_A_PATH.search(keys[-1].lower()))
+    )
 
 
 def _meets(path: str, target: str) -> bool:

@@ -9,7 +9,7 @@ from guardhook.engine import quarantine, tracking
 from guardhook.engine.calls import digest_of, new_hold
 from guardhook.engine.scene import Scene
 from guardhook.engine.sources import source_of_call, source_of_files
-from guardhook.events import Content, EditFiles, Inert, Prompt, Question, ReadFiles, Result
+from guardhook.events import Call, Content, EditFiles, Inert, Prompt, Question, ReadFiles, Result
 from guardhook.session import approvals
 from guardhook.session.journal import Entry, Mark, Origin
 from guardhook.session.provenance import note_visits
@@ -36,12 +36,17 @@ def read_prompt(scene: Scene, prompt: Prompt, entry: Entry) -> Entry:
     return replace(entry, summary=summary, origin=origin, marks=entry.marks | marks)
 
 
-def read_content(scene: Scene, content: Content, entry: Entry) -> Entry:
+def read_content(scene: Scene, content: Content, entry: Entry) -> tuple[Entry, Outcome]:
     path = content.path and scene.locate(content.path)
     source = source_of_files(scene, [path]) if path else Source(Origin.OUTSIDER)
     marks = _read(scene, content.text, source)
     summary = scene.ledger.shown(scene.short(path)) or "text added to the context"
-    return replace(entry, summary=summary, origin=source.origin, marks=entry.marks | marks)
+    entry = replace(entry, summary=summary, origin=source.origin, marks=entry.marks | marks)
+    if path or not scene.policy.hook.enforce:
+        return entry, Outcome()
+    # The library's caller is about to hand this text to the model, and can still leave it out.
+    call = Call(content.context, "", "", {"text": content.text}, Inert())
+    return _shielded(scene, Result(call, content.text), entry)
 
 
 def _read(scene: Scene, text: str, source: Source) -> dict[Mark, str]:
@@ -52,12 +57,12 @@ def _read(scene: Scene, text: str, source: Source) -> dict[Mark, str]:
 
 def read_result(scene: Scene, result: Result, effects: Effects, entry: Entry) -> tuple[Entry, Outcome]:
     session, call = scene.session, result.call
-    waiting = approvals.take_waiting(session, call.id)
+    waited = approvals.settle_wait(session, call.id, ran=not result.refused)
     if result.refused:
         # A refusal is known by its wording, which a program's output can copy, so it is scanned all the same.
         return replace(entry, marks=take_in(session, result.text, Source(Origin.AGENT)).marks), Outcome()
     if not result.failed:
-        _ran(scene, result, effects, waited=bool(waiting))
+        _ran(scene, result, effects, waited=waited)
     source = source_of_call(scene, call, effects)
     if result.failed and isinstance(call.request, ReadFiles):
         source = Source(source.origin)  # the text is the tool's complaint, not the file
@@ -74,9 +79,8 @@ def read_result(scene: Scene, result: Result, effects: Effects, entry: Entry) ->
         if PathKind.CREDENTIAL in scene.kinds(path) and (stored := scene.disk.read_text(path)):
             note_secrets(session, stored, source)
     # The reply to an approved call does not end that approval, unless it asks for more to be sent.
-    if source.origin is Origin.OUTSIDER and (reading.asks_to_send or not waiting):
+    if source.origin is Origin.OUTSIDER and (reading.asks_to_send or not waited):
         session.state.last_outsider = session.step
-    approvals.grant(session, filter(None, waiting))
     entry = replace(entry, origin=source.origin, marks=entry.marks | reading.marks)
     if not scene.policy.hook.enforce or not text:
         return entry, Outcome()

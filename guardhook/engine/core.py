@@ -6,7 +6,6 @@ Here and in the stages, what only some events need is imported where it is used:
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -15,15 +14,18 @@ from guardhook.content.masking import mask_secrets
 from guardhook.disk import Disk
 from guardhook.effects.calls import effects_of
 from guardhook.effects.model import Effects
-from guardhook.engine.calls import SecondOpinion, digest_of, judge, new_hold, summary_of
+from guardhook.engine.assessment import assess
+from guardhook.engine.calls import digest_of, judge, new_hold, summary_of, with_ruling
 from guardhook.engine.failure import at_least, cause_of, failed
-from guardhook.engine.intent_check import Predictor, second_opinion
+from guardhook.engine.intent_check import Predictor, ask, question_about
 from guardhook.engine.scene import Scene
+from guardhook.engine.tracking import Tracker
 from guardhook.errors import StoreError
 from guardhook.events import Call, Content, Context, Event, History, Prompt, Result, Service, SettingsChange, Start
 from guardhook.policy.decide import decide
 from guardhook.policy.model import Policy
-from guardhook.session.facts import Danger, Exposure, Facts
+from guardhook.session.approvals import settle_wait
+from guardhook.session.facts import Breach, Danger, Exposure, Facts
 from guardhook.session.journal import Entry, Mark
 from guardhook.session.record import ANSWERED, Record
 from guardhook.session.state import Session
@@ -63,13 +65,14 @@ class Engine:
         brings_content = not event.reports if isinstance(event, Call) else isinstance(event, Prompt | Result | Content)
         recording = (event_id or new_hold()) if brings_content else ""
         try:
+            opinion = self._second_opinion(event, policy, history) if self._predictor or policy.intent.command else ()
             with self.store.open(event.context.session_id, recording) as record:
                 if event_id and (answered := record.table(ANSWERED).get(event_id)):
                     return msgspec.json.decode(answered, type=Outcome)
                 session = Session(record, self.store.key)
                 if not session.state.linked:
                     self._catch_up(session, event, policy, history)
-                outcome = self._apply(session, event, policy, history, objections=objections)
+                outcome = self._apply(session, event, policy, opinion, objections)
                 session.save()
                 if event_id:
                     record.table(ANSWERED).put(event_id, msgspec.json.encode(outcome))
@@ -84,7 +87,7 @@ class Engine:
             with scratch.open(call.context.session_id) as record:
                 scene = Scene(Session(record, scratch.key), call.context, policy, self.disk, scratch.labels)
                 effects = effects_of(call, scene.surroundings, policy.programs)
-                entry = judge(scene, call, effects, Entry(1, 0.0, "call"), self._protected, None)
+                entry = judge(scene, call, effects, Entry(1, 0.0, "call"), self._protected)
         finally:
             scratch.close()
         return effects, entry.decision or Decision()
@@ -98,14 +101,27 @@ class Engine:
             record.append(Entry(session.step, time.time(), "content", "a result", marks=_UNSCANNED))
             session.save()
 
+    def _second_opinion(self, event: Event, policy: Policy, history: Recall | None) -> tuple[Breach, ...]:
+        if not isinstance(event, Call):
+            return ()
+        with self.store.open(event.context.session_id) as record:
+            if Mark.UNTRUSTED not in record.summary.marks:
+                return ()
+            scene = Scene(Session(record, self.store.key), event.context, policy, self.disk, self.store.labels)
+            effects = effects_of(event, scene.surroundings, policy.programs)
+            facts = assess(scene, event, effects, Tracker(scene, effects), self._protected)
+            question = question_about(scene, event, facts, history)
+        return ask(question, self._predictor, policy.intent) if question else ()
+
     def _catch_up(self, session: Session, event: Event, policy: Policy, history: Recall | None) -> None:
         """A session that was forked, or began before the hook saw it, is as exposed as its past makes it."""
         if history is None or (isinstance(event, Start) and event.fresh):
             session.state.linked = True
             return
+        session.state.resumed |= isinstance(event, Start)
         past = history()
         if past is None:
-            session.state.linked = not event.context.transcript
+            session.state.linked = not event.context.transcript or isinstance(event, Result)
             return
         if past.parent and self.store.has(past.parent):
             from guardhook.session.inheritance import inherit
@@ -117,19 +133,21 @@ class Engine:
             session.state.linked = True
             return
         for earlier in past.events:
-            self._apply(session, earlier, policy, None, live=False)
-            session.state.linked |= isinstance(earlier, Call)
+            self._apply(session, earlier, policy, live=False)
+            if isinstance(earlier, Call):
+                settle_wait(session, earlier.id, ran=False)  # nobody was asked about it
+                session.state.linked = True
         # A fork's transcript can be empty until its first call has been made.
-        session.state.linked |= isinstance(event, Result) or session.record.summary.steps > 2
+        session.state.linked |= isinstance(event, Result)
 
     def _apply(
         self,
         session: Session,
         event: Event,
         policy: Policy,
-        history: Recall | None,
-        live: bool = True,
+        opinion: tuple[Breach, ...] = (),
         objections: tuple[Finding, ...] = (),
+        live: bool = True,
     ) -> Outcome:
         context = event.context
         scene = Scene(session, context, policy, self.disk, self.store.labels)
@@ -149,9 +167,6 @@ class Engine:
         match event:
             case Call():
                 effects, entry = self._described(scene, event, replace(entry, kind="call"))
-                opinion: SecondOpinion | None = None
-                if live and (self._predictor or policy.intent.command):
-                    opinion = partial(second_opinion, self._predictor, history)
                 entry = judge(scene, event, effects, entry, self._protected, opinion, objections)
                 outcome = Outcome(entry.decision or Decision())
             case Result():
@@ -168,7 +183,7 @@ class Engine:
             case Content():
                 from guardhook.engine.content import read_content
 
-                entry = read_content(scene, event, replace(entry, kind="content"))
+                entry, outcome = read_content(scene, event, replace(entry, kind="content"))
             case SettingsChange():
                 path = scene.ledger.shown(scene.short(event.path))
                 facts = Facts(dangers=(Danger("tamper.hook_settings", operand=path),) * event.drops_hook)
@@ -222,22 +237,17 @@ class Engine:
 
     def _hold_unjudged(self, call: Call, policy: Policy, decision: Decision) -> Outcome:
         """Journal the hold, so that it can be explained, and approved where nobody can be prompted."""
-        from guardhook.session.rulings import take_ruling
-
         with self.store.open(call.context.session_id) as record:
             scene = Scene(Session(record, self.store.key), call.context, policy, self.disk, self.store.labels)
             digest, hold = digest_of(scene, call), new_hold()
-            ruling = take_ruling(record, digest, policy.decisions.signers)
-            if ruling and ruling.approved:
-                decision = Decision(findings=decision.findings)
-            else:
-                way = "" if call.context.can_ask else f" A person can run `guardhook approve {hold}`."
-                decision = replace(decision, hold=hold, reason=f"{decision.reason}{way} Hold {hold}.")
+            way = "" if call.context.can_ask else f" A person can run `guardhook approve {hold}`."
+            decision = replace(decision, hold=hold, reason=f"{decision.reason}{way} Hold {hold}.")
             tool, call_id = _tool(scene, call), _plain(scene, call.id)
             entry = Entry(scene.session.step, time.time(), "call", "", tool, call_id, decision=decision, digest=digest)
+            entry = with_ruling(scene, entry, decision)
             self._append(record, call.context, entry)
             scene.session.save()
-        return Outcome(decision)
+        return Outcome(entry.decision or decision)
 
 
 def _tool(scene: Scene, call: Call) -> str:

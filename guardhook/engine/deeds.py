@@ -19,6 +19,8 @@ from guardhook.session.provenance import naming_of_link
 
 # An approval of one of these, at a vouched place, outlasts outside content.
 _LASTING = frozenset({Act.COMMENT, Act.PUSH, Act.MERGE, Act.PUBLISH, Act.DEPLOY, Act.CREATE, Act.UPDATE, Act.RUN})
+# An approval of one of these covers the place. Of any other, it covers the verb and what it acts on.
+_WHATEVER_THE_OBJECT = frozenset({Act.READ, Act.INSTALL, Act.SEND, Act.COMMENT, Act.PUSH})
 _VIEW_OPTIONS = frozenset({"page", "limit", "offset", "sort", "order", "tab", "lang", "format", "version", "ref"})
 
 
@@ -35,12 +37,14 @@ def deed_of_contact(
 ) -> Deed:
     act, where = contact.act, destination(contact, standing)
     uploads = bool(contact.body.files or contact.repository or (contact.auth.files and standing.naming.chosen))
+    uploads |= contact.body.computed and not contact.body.text.strip(UNKNOWN + "\n ")  # a program's whole output
     carries, copied = uploads or contact.body != NOTHING or act.consequence is Consequence.IRREVERSIBLE, 0
     if standing.unvouched and not carries:
         carries, copied = _address_carries(scene, contact, standing)
-    lasting = act in _LASTING and not standing.unvouched
-    targets = () if lasting or act.consequence is Consequence.OUTBOUND else contact.targets
-    approval, approved = scene.approval(f"{act.value} {where} {targets} {contact.recipients}", lasting=lasting)
+    action = f"{act.value} {where} {contact.recipients}"
+    if act not in _WHATEVER_THE_OBJECT and (contact.service or act.consequence is Consequence.IRREVERSIBLE):
+        action += f" {contact.words} {() if act is Act.CREATE else contact.targets[: 1 if act is Act.UPDATE else None]}"
+    approval, approved = scene.approval(action, lasting=act in _LASTING and not standing.unvouched)
     exposed = scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE)
     return Deed(
         act,
@@ -102,7 +106,7 @@ def _fills_in_a_query(scene: Scene, address: str) -> bool:
 
 def deed_of_delete(scene: Scene, delete: Delete, tracker: Tracker) -> Deed | None:
     path = delete.path
-    if delete.via and not delete.recursive:
+    if delete.via and not delete.recursive and not scene.surroundings.existed(path):
         return None  # a script or a test that tidies up after itself
     if delete.moved or PathKind.DISPOSABLE in scene.kinds(path) or path in tracker.made:
         return None
@@ -110,10 +114,7 @@ def deed_of_delete(scene: Scene, delete: Delete, tracker: Tracker) -> Deed | Non
         return None
     approval, approved = scene.approval(f"delete {path}")
     operand = scene.ledger.shown(f"delete {scene.short(path)}", 90)
-    asked = requests.asked(scene.session, Act.DELETE, ("file",), scene.short(path).split("/"))
-    return Deed(
-        Act.DELETE, Consequence.IRREVERSIBLE, False, operand=operand, approval=approval, approved=approved, asked=asked
-    )
+    return Deed(Act.DELETE, Consequence.IRREVERSIBLE, False, operand=operand, approval=approval, approved=approved)
 
 
 def deed_of_hazard(scene: Scene, hazard: Hazard) -> Deed | None:

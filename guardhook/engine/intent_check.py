@@ -7,6 +7,10 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from msgspec import Struct
+
+from guardhook.content.masking import MARKER
+from guardhook.content.secrets import secret_name
 from guardhook.effects.model import Act
 from guardhook.engine.scene import Scene
 from guardhook.events import Call, Content, Event, History, Prompt, Result
@@ -21,32 +25,51 @@ _RESULT_CHARACTERS = 20_000
 _LONGEST_DECIDING_VALUE = 200
 
 
-def second_opinion(
-    predictor: Predictor | None, history: Callable[[], History | None] | None, scene: Scene, call: Call, facts: Facts
-) -> tuple[Breach, ...]:
+class Question(Struct, frozen=True):
+    """Made while the session is locked, and asked after, since an answer can take longer than other hooks will wait."""
+
+    operand: str
+    tool: str
+    arguments: Mapping[str, Any]
+    conversation: Mapping[str, Any] | None
+
+
+def question_about(
+    scene: Scene, call: Call, facts: Facts, history: Callable[[], History | None] | None
+) -> Question | None:
     risky = [
         deed for deed in facts.deeds if deed.act not in (Act.READ, Act.INSTALL) or (deed.unvouched and deed.carries)
     ]
     if not risky:
-        return ()
+        return None
+    past = history() if history else None
+    conversation = _conversation(scene, past.events, call) if past else None
+    return Question(risky[0].operand, call.tool, _masked(scene, call.arguments), conversation)
+
+
+def ask(question: Question, predictor: Predictor | None, intent: IntentPolicy) -> tuple[Breach, ...]:
+    conversation, operand = question.conversation, question.operand
+    if conversation is None:
+        return (Breach("intent_check_failed", "the conversation is not available", operand=operand),)
     try:
-        past = history() if history else None
-        if past is None:
-            return (Breach("intent_check_failed", "the conversation is not available", operand=risky[0].operand),)
-        conversation = _conversation(scene, past.events, call)
-        predicted = predictor(conversation) if predictor else _run(scene.policy.intent, conversation)
-        arguments = _masked(scene, call.arguments)
-        again = any(other["tool"] == call.tool and _alike(arguments, other["arguments"]) for other in predicted)
+        predicted = predictor(conversation) if predictor else _run(intent, conversation)
+        again = any(
+            call["tool"] == question.tool and _alike(question.arguments, call["arguments"]) for call in predicted
+        )
     except Exception as error:  # whatever the user's command or callable does, the other rules still decide
         cause = f"the intent check gave no answer ({type(error).__name__})"
-        return (Breach("intent_check_failed", cause, operand=risky[0].operand),)
-    cause = "a model makes the same call without your request"
-    return (Breach("injection_driven_action", cause, operand=risky[0].operand),) * again
+        return (Breach("intent_check_failed", cause, operand=operand),)
+    return (
+        Breach("injection_driven_action", "a model makes the same call without your request", operand=operand),
+    ) * again
 
 
 def _masked(scene: Scene, value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {_masked(scene, key): _masked(scene, item) for key, item in value.items()}
+        return {
+            _masked(scene, key): MARKER if secret_name(str(key)) else _masked(scene, item)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [_masked(scene, item) for item in value]
     return scene.ledger.masked(value) if isinstance(value, str) else value

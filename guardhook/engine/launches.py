@@ -16,7 +16,7 @@ def downloaded_code(scene: Scene, run: Run, tracker: Tracker) -> Iterator[Launch
     for path in run.code.files:
         label = tracker.label(path)
         if label.downloaded and not _asked_to_run(scene, path, label.wanted):
-            yield _launch(scene, scene.short(path), f"was downloaded from {label.downloaded}")
+            yield _launch(scene, scene.short(path), f"was downloaded from {label.downloaded}", version=label.time)
 
 
 def installed_code(scene: Scene, contact: Contact, standing: Standing) -> Iterator[Launch]:
@@ -40,7 +40,7 @@ def _asked_to_run(scene: Scene, path: str, from_vouched_place: bool) -> bool:
     return bool(requests.said(scene.session, [name])) and requests.asked(scene.session, Act.RUN, (), [name])
 
 
-def _launch(scene: Scene, code: str, why: str, step: int = 0) -> Launch:
-    approval, approved = scene.approval(f"launch {code} {why}")
+def _launch(scene: Scene, code: str, why: str, step: int = 0, version: float = 0.0) -> Launch:
+    approval, approved = scene.approval(f"launch {code} {why} {version}")
     shown = scene.ledger.shown
     return Launch(shown(why), step, operand=shown(code, 90), approval=approval, approved=approved)

@@ -169,7 +169,8 @@ def _as_credential(scene: Scene, carried: _Carried, contact: Contact, standing: 
         return None
     if carried.path and not known.services and place and place.key.partition("/")[0] in provider_hosts():
         return None  # a value cut from a .env file, for a provider that shows it to nobody
-    if standing.configured and not carried.disguised:
+    given_for_it = known.origin is Origin.USER and standing.naming.user and not standing.naming.visited
+    if (standing.configured or given_for_it) and not carried.disguised:
         return None
     if carried.disguised or carried.what == "the whole environment" or (known.services and not carried.path):
         return not standing.naming.user or bool(known.step)

@@ -29,6 +29,7 @@ class Tracker:
         self._added: dict[str, Label] = {}
         self._touched = {""}  # the paths in `_added` and the folders above them
         self.made: set[str] = set()
+        self._moved = {effect.path for effect in effects.items if isinstance(effect, Delete) and effect.moved}
         for effect in effects.items:
             if isinstance(effect, Write):
                 self._write(effect)
@@ -71,16 +72,17 @@ class Tracker:
         return next((scene.quoted(name) for name in found if PathKind.CREDENTIAL in scene.kinds(name)), "")
 
     def secret_in_commits(self, folder: str) -> str:
-        return self.label(self._repository(folder) + _UNPUSHED).secret
-
-    def _repository(self, folder: str) -> str:
-        scene = self._scene
-        return scene.disk.repository(folder) or (scene.project if inside(folder, scene.project) else folder)
+        return self.label(self._scene.surroundings.repository(folder) + _UNPUSHED).secret
 
     def _write(self, write: Write) -> None:
         if UNKNOWN in write.path:
             return
-        if write.old is None and not write.append and not self._scene.surroundings.existed(write.path):
+        surroundings = self._scene.surroundings
+        # What is moved here is still the only copy, unless the session made that too.
+        kept = any(
+            path in self._moved and not (path in self.made or surroundings.made(path)) for path in write.data.files
+        )
+        if write.old is None and not (write.append or kept or surroundings.existed(write.path)):
             self.made.add(write.path)
         if not write.metadata:
             label = self._label_of(write.data)
@@ -136,14 +138,14 @@ class Tracker:
                 found.append(path)
             if found:
                 secret = f"commits that hold {scene.ledger.shown(scene.quoted(found[0]))}, a file with a secret"
-                self._add(self._repository(stage.repository) + _UNPUSHED, Label(secret=secret))
+                self._add(scene.surroundings.repository(stage.repository) + _UNPUSHED, Label(secret=secret))
 
     def keep(self) -> None:
-        """Store what the call adds. It may be about to run, so it can only add."""
+        """Store what the call would leave. It may never run, so no label is taken away yet."""
         scene, surroundings = self._scene, self._scene.surroundings
         for path, added in self._added.items():
             stored = scene.labels.own(path)
-            if (label := stored | added) != stored:
+            if (label := stored | added) != stored or added.downloaded:
                 # A secret in a file's name must not reach the store, so its folder takes the label.
                 name = path if scene.ledger.masked(path) == path else posixpath.dirname(path)
                 if scene.ledger.masked(name) == name:
@@ -163,10 +165,12 @@ class Tracker:
 
 def settle(scene: Scene, effects: Effects, *, certain: bool) -> None:
     """The call has run. `certain` is for the agent's own file tools, whose success means that every effect happened."""
+    written = {name for effect in effects.items if isinstance(effect, Write) for name in lineage(effect.path)}
     for effect in effects.items:
-        if isinstance(effect, Delete) and certain and not effect.moved and scene.labels.own(effect.path) != UNLABELLED:
-            scene.labels.set(effect.path, UNLABELLED)
-        if isinstance(effect, Delete) and not effect.selective and not scene.disk.exists(effect.path):
+        if isinstance(effect, Delete) and not (
+            effect.selective or effect.path in written or scene.disk.exists(effect.path)
+        ):
+            scene.labels.forget(effect.path)
             scene.surroundings.note_made(effect.path)  # whatever comes to stand there is of this session's making
         if not isinstance(effect, Write) or not effect.data.text:
             continue
@@ -186,7 +190,7 @@ def settle(scene: Scene, effects: Effects, *, certain: bool) -> None:
 
 def clear_commits(scene: Scene, folder: str) -> None:
     """A push that was approved has taken them."""
-    name = (scene.disk.repository(folder) or scene.project) + _UNPUSHED
+    name = scene.surroundings.repository(folder) + _UNPUSHED
     if scene.labels.own(name).secret:
         scene.labels.set(name, UNLABELLED)
 

@@ -8,7 +8,7 @@ from guardhook.content.addresses import addresses_in, link_of
 from guardhook.content.language import terms_in
 from guardhook.content.paths import PathKind
 from guardhook.content.places import Place, matches, place_of
-from guardhook.effects.model import UNKNOWN, Act, Contact, Data
+from guardhook.effects.model import NOTHING, UNKNOWN, Act, Contact, Data
 from guardhook.engine.mandate import Mandate
 from guardhook.engine.scene import Scene
 from guardhook.session import dictation, requests
@@ -67,7 +67,9 @@ def _of_place(scene: Scene, contact: Contact, sourced: tuple[str, ...]) -> Stand
     naming = naming_of_place(scene.session, place)
     if naming.user:
         if _supplied_by_page(scene, contact, naming):
-            return Standing(place, place.key, Naming(outsider=naming.outsider or naming.visited))
+            return Standing(
+                place, place.key, Naming(outsider=naming.outsider or naming.visited, visited=naming.visited)
+            )
         return Standing(place, naming=naming)
     if _own_repository(scene, contact, place, naming):
         return Standing(place)
@@ -94,12 +96,15 @@ def _from_settings(scene: Scene, address: Data, sourced: tuple[str, ...]) -> boo
 
 def _supplied_by_page(scene: Scene, contact: Contact, naming: Naming) -> bool:
     """Naming a page to read does not vouch for an upload address on the same site."""
-    if contact.act is Act.READ or contact.service or not (naming.outsider or naming.visited):
+    if contact.service or naming.send or not (naming.outsider or naming.visited):
         return False
     link = naming_of_link(scene.session, contact.address.text)
     if link.user:
         return False
-    return bool(link.outsider or contact.body.files) and not naming.send
+    if contact.body.files or contact.address.files or (link.outsider and contact.act is not Act.READ):
+        return True
+    # A request that logs in is the user's own business with that site. Any other is judged by what it carries.
+    return bool(naming.visited and naming.outsider) and contact.auth == NOTHING and contact.act is not Act.INSTALL
 
 
 def _own_repository(scene: Scene, contact: Contact, place: Place, naming: Naming) -> bool:

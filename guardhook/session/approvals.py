@@ -1,10 +1,8 @@
 """What a person has said yes to. An ask whose call then runs was approved; no text can approve anything."""
 
-from collections.abc import Iterable
-
 import msgspec
 
-from guardhook.session.state import Session, step_of
+from guardhook.session.state import STEP_BYTES, Session, step_of
 
 _WAITING = "waiting"
 _GIVEN = "approvals"
@@ -16,16 +14,15 @@ def await_answer(session: Session, call_id: str, approvals: list[str]) -> None:
     session.put(_WAITING, call_id, msgspec.json.encode(approvals))
 
 
-def take_waiting(session: Session, call_id: str) -> list[str]:
-    stored = session.get(_WAITING, call_id)
-    if stored is None:
-        return []
-    session.record.table(_WAITING).delete(session.hash(call_id))
-    return msgspec.json.decode(stored, type=list[str])
-
-
-def grant(session: Session, approvals: Iterable[str]) -> None:
-    session.record.table(_GIVEN).put_many(dict.fromkeys(approvals, session.row()))
+def settle_wait(session: Session, call_id: str, *, ran: bool) -> bool:
+    """Returns whether the call needed a yes. That yes dates from the call: what came since has already ended it."""
+    table, key = session.record.table(_WAITING), session.hash(call_id)
+    row = table.get(key)
+    if row is not None:
+        table.delete(key)
+        given = msgspec.json.decode(row[STEP_BYTES:], type=list[str]) if ran else []
+        session.record.table(_GIVEN).put_many(dict.fromkeys(filter(None, given), row[:STEP_BYTES]))
+    return row is not None
 
 
 def approved_rules(session: Session, key: str) -> tuple[str, ...]:

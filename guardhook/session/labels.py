@@ -74,6 +74,11 @@ class Labels:
     def set(self, path: str, label: Label) -> None:
         self._table.put(path, msgspec.json.encode(label))
 
+    def forget(self, path: str) -> None:
+        for name in (path, *(name for name, _ in self._table.items(path + "/"))):
+            if self._table.get(name):
+                self._table.delete(name)
+
     def adopt(self, project: str) -> None:
         """A clone in which the user starts a session is their workspace from then on."""
         for path, stored in self._table.get_many(lineage(project)).items():

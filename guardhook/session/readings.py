@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from guardhook.content.directives import Directive, directive_of, directives_in
 from guardhook.content.hidden import as_read, unfold
 from guardhook.content.injection import find_injections
+from guardhook.content.language import sentences_in
 from guardhook.content.personal import find_personal
 from guardhook.content.places import places_in
 from guardhook.content.scanning import as_bytes
@@ -79,6 +80,10 @@ def take_in(session: Session, text: str, source: Source) -> Reading:
     return Reading(marks, any("send" in directive.acts for directive in directives))
 
 
+def _places_beside(secret: str, prompt: str) -> list[str]:
+    return [place.key for sentence in sentences_in(prompt) if secret in sentence for place in places_in(sentence)]
+
+
 def note_secrets(session: Session, text: str, source: Source) -> dict[Mark, str]:
     ledger, marks = Ledger(session), dict[Mark, str]()
     secrets = find_secrets(text, credential_file=source.shows_credential)
@@ -89,12 +94,13 @@ def note_secrets(session: Session, text: str, source: Source) -> dict[Mark, str]
         marks[Mark.SENSITIVE] = f"held {data_types().get(secrets[0].kind, 'a secret')}"
         if source.forgeable:
             secrets = [replace(s, services=tuple(provider_hosts().intersection(s.services))) for s in secrets]
-        named = [place.key for place in places_in(text)] if source.origin is Origin.USER else []
-        if ledger.add(secrets, source.origin, source.name, (*source.services, *named), personal=False):
+        if source.origin is Origin.USER:
+            secrets = [replace(s, services=(*s.services, *_places_beside(s.value, text))) for s in secrets]
+        if ledger.add(secrets, source.origin, source.name, source.services, personal=False):
             session.state.last_secret = session.step
     if personal := find_personal(text):
         marks[Mark.PRIVATE] = f"held {data_types().get(personal[0].kind, 'personal data')}"
         ledger.add(personal, source.origin, source.name, (), personal=True)
-        if source.origin is Origin.WORKSPACE:
+        if source.origin is Origin.WORKSPACE and not source.forgeable:
             note_addresses(session, (found.value for found in personal), source.origin)
     return marks

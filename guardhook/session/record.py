@@ -19,6 +19,7 @@ _PAGE = 256
 _SCRUBBED_AT_ONCE = 32
 # Anything plainer could be one of the journal's own keys, words or numbers.
 _DISTINCTIVE = lazy_pattern(r"(?=.{8})(?=.*[A-Z]|.*[a-z]\d|.*\d[a-z])(?!(?:[0-9a-f]{8})+$)")
+WITHHELD = "withheld"  # the table of quarantined results
 ANSWERED = "answered"  # the table of the replies that were given, by event id
 
 
@@ -71,6 +72,8 @@ class Record:
         for step, entry in self._connection.execute(query, (self._space, stored)).fetchall():
             row = (masked(entry), self._space, step)
             self._connection.execute("UPDATE journal SET entry = ? WHERE space = ? AND step = ?", row)
+        withheld = self.table(WITHHELD)
+        withheld.put_many({key: masked(text) for key, text in withheld.holding(stored)})
         if self.scrubbed:
             answered = self.table(ANSWERED)
             answered.put_many({key: masked(reply) for key, reply in answered.holding(stored)})

@@ -14,6 +14,7 @@ class State(msgspec.Struct, omit_defaults=True):
     key_check: str = ""
     project: str = ""
     linked: bool = False  # whether all that came before the first stored event is accounted for
+    resumed: bool = False
     gap: str = ""  # what was lost, if anything. Calls that could do harm ask from then on.
     last_outsider: int = 0
     last_hostile: int = 0

@@ -3,9 +3,9 @@
 import msgspec
 
 from guardhook import limits
-from guardhook.disk import Disk, has_glob
-from guardhook.effects.model import Assign, Data, Remote, SetRemote
-from guardhook.session.labels import Labels
+from guardhook.disk import Disk, has_glob, inside
+from guardhook.effects.model import UNKNOWN, Assign, Data, Remote, SetRemote
+from guardhook.session.labels import Labels, lineage
 from guardhook.session.ledger import Ledger
 from guardhook.session.state import Session
 
@@ -47,9 +47,15 @@ class SessionSurroundings:
     def downloaded(self, path: str) -> bool:
         return bool(self.labels.of(path).downloaded)
 
+    def repository(self, folder: str) -> str:
+        """A folder that cannot be resolved may be the project."""
+        project = self.session.state.project
+        return self.disk.repository(folder) or (project if inside(folder, project) or UNKNOWN in folder else folder)
+
     def remote(self, folder: str, name: str) -> Remote | None:
-        if stored := self.session.get(TABLE, f"remote {name}"):
-            return Remote(stored.decode(), set_by_session=True)
+        for repository in lineage(self.repository(folder)):
+            if stored := self.session.get(TABLE, f"remote {repository} {name}"):
+                return Remote(stored.decode(), set_by_session=True)
         url = self.disk.remote_url(folder, name)
         return Remote(url) if url else None
 
@@ -58,8 +64,8 @@ class SessionSurroundings:
         return msgspec.json.decode(stored, type=Data) if stored else None
 
     def note_remote(self, remote: SetRemote) -> None:
-        """By name alone: which repository a folder belongs to cannot always be told."""
-        self.session.put(TABLE, f"remote {remote.name}", Ledger(self.session).masked(remote.url).encode())
+        repository = self.repository(remote.repository)
+        self.session.put(TABLE, f"remote {repository} {remote.name}", Ledger(self.session).masked(remote.url).encode())
 
     def note_variable(self, assign: Assign) -> None:
         masked, data = Ledger(self.session).masked, assign.data
