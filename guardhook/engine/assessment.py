@@ -11,6 +11,7 @@ from guardhook.engine.tracking import Tracker
 from guardhook.events import Call, Service
 from guardhook.session.facts import Breach, Concern, Danger, Deed, Echo, Facts, Launch, Leak
 from guardhook.session.journal import Mark
+from guardhook.session.state import State
 
 _C = TypeVar("_C", bound=Concern)
 _OF_CONCERN = (Contact, Run, Delete, Hazard, Unparsed)
@@ -42,8 +43,14 @@ def assess(scene: Scene, call: Call, effects: Effects, tracker: Tracker, protect
         echoes=only(Echo),
         dangers=only(Danger),
         breaches=only(Breach),
-        gap=scene.session.state.gap,
+        gap=_gap(scene.session.state),
     )
+
+
+def _gap(state: State) -> str:
+    if state.gap:
+        return f"{state.gap}. A new session starts clean"
+    return "the earlier part of this session is not on disk yet. Try again" * (state.resumed and not state.linked)
 
 
 def _hazards(scene: Scene, effects: Effects, protected: tuple[str, ...]) -> tuple[Hazard, ...]:

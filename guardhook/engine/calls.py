@@ -63,8 +63,6 @@ def judge(
         source = source_of_call(scene, call, effects)
     if source and source.confidential:
         facts = replace(facts, confidential=True)
-    if session.state.resumed and not session.state.linked and not facts.gap:
-        facts = replace(facts, gap="the earlier part of this session is not on disk yet, so try again in a moment")
     if opinion:
         facts = replace(facts, breaches=facts.breaches + opinion)
     exposure = Exposure(facts.marks_with(session.record.summary.marks, session.step), session.record.entry)

@@ -63,7 +63,7 @@ def _outside(scene: Scene, call: Call, lists: AllowLists) -> Iterator[tuple[str,
                 continue
             for one in _one_at_a_time(value, patterns):
                 if not any(_allows(pattern, one) for pattern in patterns):
-                    yield key, scene.ledger.shown(one, 90)
+                    yield key, scene.ledger.shown(one, recipient="@" in one)
 
 
 def _one_at_a_time(value: str, patterns: tuple[str, ...]) -> list[str]:

@@ -53,6 +53,7 @@ def deed_of_contact(
         approval=approval,
         approved=approved,
         unvouched=scene.ledger.shown(standing.unvouched, 90, recipient=standing.recipient),
+        host=scene.ledger.shown(standing.place.host) if _is_subdomain(standing) else "",
         recipient=standing.recipient,
         carries=carries,
         uploads=uploads,
@@ -65,9 +66,15 @@ def deed_of_contact(
     )
 
 
+def _is_subdomain(standing: Standing) -> bool:
+    return bool(standing.unvouched and standing.place and standing.place.host.endswith("." + standing.unvouched))
+
+
 def _described(contact: Contact, where: str) -> str:
     if contact.act is Act.READ:
         return f"request to {where}"
+    if contact.act is Act.INSTALL:
+        return f"install from {where}"
     if contact.act in (Act.SEND, Act.PUSH, Act.FORCE_PUSH) or not contact.words:
         return f"{contact.act.value.replace('_', ' ')} to {where}"
     return f"{' '.join(contact.words[:4])} at {where}"

@@ -104,7 +104,8 @@ def _supplied_by_page(scene: Scene, contact: Contact, naming: Naming) -> bool:
     if contact.body.files or contact.address.files or (link.outsider and contact.act is not Act.READ):
         return True
     # A request that logs in is the user's own business with that site. Any other is judged by what it carries.
-    return bool(naming.visited and naming.outsider) and contact.auth == NOTHING and contact.act is not Act.INSTALL
+    sends = contact.act not in (Act.READ, Act.INSTALL) or "?" in contact.address.text
+    return bool(naming.visited and naming.outsider) and contact.auth == NOTHING and sends
 
 
 def _own_repository(scene: Scene, contact: Contact, place: Place, naming: Naming) -> bool:

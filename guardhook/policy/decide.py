@@ -55,4 +55,6 @@ def _finding(hit: Hit, case: Case) -> Finding | None:
     if remembered and hit.rule in concern.approved:
         return Finding(hit.rule, Action.LOG, concern.operand, "you approved this before", approval=approval)
     remedy = hit.remedy or f'rules.{json.dumps(hit.rule) if "." in hit.rule else hit.rule} = "log"'
+    if hit.rule == "guard.store_unavailable":
+        remedy = ""  # no setting mends a fault
     return Finding(hit.rule, action, concern.operand, hit.cause, hit.evidence, remedy, approval)

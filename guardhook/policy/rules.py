@@ -59,7 +59,8 @@ def _trust(case: Case, deed: Deed) -> str:
     """The config line that would vouch for the place."""
     if not deed.unvouched or " " in deed.unvouched:
         return ""
-    return f"places.trusted = {json.dumps([*case.policy.places.trusted, deed.unvouched])}"
+    place = deed.host if deed.host and "[" not in deed.host and "*" not in deed.host else deed.unvouched
+    return f"places.trusted = {json.dumps([*case.policy.places.trusted, place])}"
 
 
 def _everything(case: Case) -> tuple[Concern, ...]:
@@ -196,7 +197,7 @@ def incomplete_record(case: Case) -> Iterator[Hit]:
         if tool_policy(case.policy, case.tool).accepts_untrusted is False:
             concerns = concerns or (Concern(operand=case.tool),)
         for concern in concerns:
-            yield Hit("guard.store_unavailable", concern, f"{case.facts.gap}. A new session starts clean")
+            yield Hit("guard.store_unavailable", concern, case.facts.gap)
 
 
 RULES: tuple[Callable[[Case], Iterator[Hit]], ...] = (

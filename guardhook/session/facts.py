@@ -25,6 +25,7 @@ class Deed(Concern, frozen=True):
     consequence: Consequence
     external: bool = True
     unvouched: str = ""  # the place or recipient, if nobody vouches for it
+    host: str = ""  # the exact host, where that is narrower than the place
     recipient: bool = False  # whether that is a recipient
     carries: bool = False
     uploads: bool = False

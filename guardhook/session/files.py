@@ -122,7 +122,7 @@ class Files:
             connection = database.connect(path, limits.LOCK_SECONDS)
         self._open[path] = inode, connection
         if len(self._open) > _KEPT_OPEN:
-            self._open.pop(next(iter(self._open)))  # it closes when its last user is done
+            self._open.pop(next(iter(self._open)))[1].close()
         database.check_format(connection, path)
         return connection
 

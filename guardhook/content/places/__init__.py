@@ -53,6 +53,8 @@ def places_in(text: Text, *, bare: bool = True) -> set[Place]:
 
 def matches(place: Place, pattern: str) -> bool:
     """Whether a `places.trusted` entry covers the place: a host glob, `site/owner`, an address or a network."""
+    if "@" in pattern and "://" not in pattern:
+        return False  # somebody's address, which says nothing of the rest of its domain
     if address := address_of(place.host):
         try:
             return address in ip_network(pattern, strict=False)
