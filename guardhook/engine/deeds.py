@@ -53,7 +53,7 @@ def deed_of_contact(
         approval=approval,
         approved=approved,
         unvouched=scene.ledger.shown(standing.unvouched, 90, recipient=standing.recipient),
-        host=scene.ledger.shown(standing.place.host) if _is_subdomain(standing) else "",
+        host=scene.ledger.shown(_subdomain(standing)),
         recipient=standing.recipient,
         carries=carries,
         uploads=uploads,
@@ -66,8 +66,9 @@ def deed_of_contact(
     )
 
 
-def _is_subdomain(standing: Standing) -> bool:
-    return bool(standing.unvouched and standing.place and standing.place.host.endswith("." + standing.unvouched))
+def _subdomain(standing: Standing) -> str:
+    host = standing.place.host if standing.place and standing.unvouched else ""
+    return host if host.endswith("." + standing.unvouched) else ""
 
 
 def _described(contact: Contact, where: str) -> str:
