@@ -6,12 +6,8 @@ from pathlib import Path
 import click
 
 from guardhook.errors import GuardError
-from guardhook.policy.locations import default_config
+from guardhook.policy.locations import keys_folder
 from guardhook.session.signing import SigningKey, same_key
-
-
-def keys_folder(config: Path | None) -> Path:
-    return (config or default_config()).with_name("keys")
 
 
 def public_keys(config: Path | None) -> dict[str, str]:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from guardhook.cli.keyring import keys_folder, public_keys
+from guardhook.cli.keyring import public_keys
 from guardhook.cli.options import config_option, json_option, print_json, state_dir_option
 from guardhook.content.masking import one_line
 from guardhook.errors import GuardError
-from guardhook.policy.locations import default_config
+from guardhook.policy.locations import default_config, keys_folder
 from guardhook.session.signing import SigningKey
 
 

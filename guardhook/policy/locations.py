@@ -32,6 +32,10 @@ def pins_file(config: Path) -> Path:
     return config.with_name(f"{config.stem}.trusted.json")
 
 
+def keys_folder(config: Path | None) -> Path:
+    return (config or default_config()).with_name("keys")
+
+
 def presets_folder() -> Path:
     """The wheel carries the presets inside the package; a checkout has them beside it."""
     packaged = PACKAGE / "presets"
@@ -49,7 +53,7 @@ def state_dir(policy: Policy, override: Path | None) -> Path:
 def protected_paths(config: Path | None, state: Path | None, home: str | None = None) -> tuple[str, ...]:
     """The files and folders that an agent may not change."""
     config = config or default_config()
-    paths = [config, pins_file(config), PACKAGE, presets_folder()]
+    paths = [config, pins_file(config), keys_folder(config), PACKAGE, presets_folder()]
     paths += [Path(home or os.path.expanduser("~"), parent, _APP) for parent in _USUAL_PARENTS]
     if state:
         paths.append(state)

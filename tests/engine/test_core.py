@@ -1,3 +1,5 @@
+import json
+
 from guardhook.engine.quarantine import release
 from guardhook.events import History, Result, Start
 from guardhook.session.rulings import make_ruling
@@ -140,3 +142,11 @@ def test_a_call_that_cannot_be_judged_can_be_declined(machine):
     assert machine.judge(command) == ["ask", "guard.over_limit"]
     decide_last(machine, approved=False)
     assert machine.judge(command)[:2] == ["deny", "guard.declined"]
+
+
+def test_settings_that_were_moved_are_known_by_the_hook_in_them(machine):
+    hook = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "guardhook hook"}]}]}}
+    for folder, text in (("agent", json.dumps(hook)), ("other", "{}")):
+        machine.file(f"../{folder}/settings.json", text)
+    assert machine.judge("echo {} > ~/agent/settings.json") == ["deny", "tamper.hook_settings"]
+    assert machine.judge("echo {} > ~/other/settings.json") == ["allow"]

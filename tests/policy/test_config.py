@@ -236,6 +236,7 @@ def test_the_pins_are_protected_with_the_config_but_not_its_neighbours(config, p
     protected = protected_paths(config, tmp_path / "state", "/home/dev")
     assert {str(path) for path in tmp_path.iterdir() if path != project} < set(protected)
     assert {str(tmp_path / "state"), os.path.abspath("/home/dev/.config/guardhook")} < set(protected)
+    assert str(config.with_name("keys")) in protected
     assert str(tmp_path) not in protected
 
 

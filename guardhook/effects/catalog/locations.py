@@ -7,6 +7,7 @@ from guardhook.content.path_table import PathRow, PathTable, parts_of
 from guardhook.content.paths import PathKind
 from guardhook.disk import has_glob
 from guardhook.effects.catalog.setting import Setting
+from guardhook.effects.catalog.settings_text import registrations
 
 
 class Location(PathRow, frozen=True, kw_only=True):
@@ -37,7 +38,16 @@ def locations_of(path: str, setting: Setting) -> tuple[str, tuple[Location, ...]
             live = home + name[1:]
             if live != path and setting.disk.exists(live) and setting.disk.resolve(live) == path:
                 return live, _locations_at(live, home)
-    return path, found
+    return path, found or _moved_settings(path, setting)
+
+
+def _moved_settings(path: str, setting: Setting) -> tuple[Location, ...]:
+    """A variable can move an agent's settings anywhere. There they are known by their name and the hook in them."""
+    name = "/" + path.rpartition("/")[2]
+    usual = next((file for file in home_files(hooks_only=True) if file.endswith(name)), None)
+    if usual is None or setting.in_project(path) or not registrations(setting.disk.read_text(path) or "", path):
+        return ()
+    return _locations_at(setting.disk.home + usual[1:], setting.disk.home)
 
 
 def _possible_links(path: str, setting: Setting) -> tuple[str, ...]:
