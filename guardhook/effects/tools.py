@@ -1,8 +1,8 @@
 """What a tool would do when all that is known is its name and its arguments."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,34 @@ import tomli
 from guardhook import limits
 from guardhook.content.addresses import recipients_in
 from guardhook.content.language import name_parts, stem, vocabulary
-from guardhook.effects.model import NOTHING, Act, Contact, Data, Delete, Effect, Effects, Hazard, Read, Write
+from guardhook.effects.model import (
+    NOTHING,
+    Act,
+    Consequence,
+    Contact,
+    Data,
+    Delete,
+    Effect,
+    Effects,
+    Hazard,
+    Read,
+    Write,
+)
 from guardhook.errors import OverLimit
 from guardhook.events import Service
 from guardhook.patterns import lazy_pattern
 
 _LONGEST_TARGET = 80
-_SQL_DESTROYS = lazy_pattern(r"(?:^|;)\s*(?:drop|truncate|delete\s+from)\s", re.IGNORECASE)
-_SQL_CHANGES = lazy_pattern(r"(?:^|;)\s*(?:insert\s+into|update\s+\S+\s+set|alter\s+table|mutation)\b", re.IGNORECASE)
+_SQL_START = r"(?im)(?:^|[;(]|\*/)[ \t]*"
+_SQL_DESTROYS = lazy_pattern(_SQL_START + r"(?:drop|truncate|delete\s+from)\s")
+_SQL_CHANGES = lazy_pattern(_SQL_START + r"(?:insert\s+into|update\s+\S+\s+set|alter\s+table|mutation)\b")
+# What tells a statement from a search for "truncate a string".
+_SQL_SHAPE = lazy_pattern(
+    _SQL_START + r"(?:(?:(?:drop|truncate)\s+(?:table|database|schema|view|index)(?:\s+if\s+exists)?|delete\s+from)"
+    r"\s+[\w.]+\s*(?:[;,]|$|where\b|cascade\b)|truncate\s+[\w.]+\s*(?:;|cascade\b)|update\s+\S+\s+set\s+\S+\s*="
+    r"|insert\s+into\s+[\w.]+\s*(?:\(|values|select)|alter\s+table\s+\S+\s+(?:add|drop|alter|rename)\b"
+    r"|mutation\b[\w ]{0,80}[({])"
+)
 _WHO = frozenset({"recipient", "recipients", "payee"})
 _METHODS = {"GET": Act.READ, "HEAD": Act.READ, "DELETE": Act.DELETE}
 
@@ -29,6 +49,7 @@ class _Table:
         self.keys = {role: frozenset(keys.split()) for role, keys in table["keys"].items()}
         self.words = {kind: frozenset(words.split()) for kind, words in table["words"].items()}
         self.objects = {stem(word): Act(act) for act, words in table["objects"].items() for word in words.split()}
+        self.ambiguous = {verb: frozenset(map(stem, words.split())) for verb, words in table["ambiguous"].items()}
         self.forges: dict[str, str] = table["forges"]
 
 
@@ -55,14 +76,10 @@ def leaves(arguments: Any, keys: tuple[str, ...] = (), depth: int = 0) -> Iterat
 def _act_and_words(service: Service) -> tuple[Act, tuple[str, ...]]:
     table, known = _table(), vocabulary()
     words = [word for word in name_parts(service.name) if word not in known.filler]
-    # In `email_search` or `message_send`, the word that can also be an object is not the verb.
-    verbs = [word for word in words if known.verbs.get(word) not in (None, "rewrite", "think")]
-    verbs = sorted(verbs, key=lambda word: stem(word) in known.objects)
-    if words and words[0] in known.verbs and known.verbs[words[0]] == "read":
-        verbs = words[:1]
-    if not verbs or not table.words["interface"].isdisjoint(words[:1]):
+    verb = _verb(service, words)
+    if not verb:
         return Act.READ, tuple(words)
-    verb, act = verbs[0], Act(known.verbs[verbs[0]])
+    act = Act(known.verbs[verb])
     objects = [word for word in words if word != verb]
     if act in (Act.SEND, Act.CREATE, Act.UPDATE, Act.RUN):
         special = [table.objects[stem(word)] for word in objects if stem(word) in table.objects]
@@ -73,6 +90,27 @@ def _act_and_words(service: Service) -> tuple[Act, tuple[str, ...]]:
         elif act is Act.CREATE and _forge(service):
             act = Act.PUSH if "file" in objects or "branch" in objects else Act.COMMENT
     return act, (verb, *objects)
+
+
+def _verb(service: Service, words: list[str]) -> str:
+    table, known, parts = _table(), vocabulary(), name_parts(service.name)
+    named = {stem(word) for word in (*words, *name_parts(service.server))}
+    verbs = [
+        word
+        for word in words
+        if known.verbs.get(word) not in (None, "rewrite", "think")
+        and (word not in table.ambiguous or len(words) == 1 or named & table.ambiguous[word])
+    ]
+    if not verbs:
+        return ""
+    decisive = [verb for verb in verbs if verb in table.words["decisive"]]
+    if words[0] in table.words["interface"]:
+        return decisive[0] if decisive else ""
+    if known.verbs.get(words[0]) == "read":
+        joined = [word for before, word in pairwise(parts) if before in table.words["joining"] and word in verbs]
+        return words[-1] if words[-1] in decisive else (joined or words)[0]
+    # In `email_search` or `message_send`, the word that can also be an object is not the verb.
+    return min(verbs, key=lambda word: stem(word) in known.objects)
 
 
 def _forge(service: Service) -> str:
@@ -139,30 +177,41 @@ def service_effects(
     named = [] if arguments.under("remote") and act is not Act.SEND else arguments.under("path")
     paths = tuple(map(locate, named))
     output = Data(downloads=(name,), files=paths if act in (Act.READ, Act.RUN) else ())
+    on_machine = not service.server or not kinds["machine"].isdisjoint(name_parts(service.server))
 
-    if arguments.under("command") and not kinds["shell"].isdisjoint(words) and kinds["interface"].isdisjoint(words[:1]):
+    if arguments.under("command") and _runs_code(act, words):
         spoken = [word for word in (*words, *name_parts(service.server)) if word in kinds["language"]]
         language = given.get("language") or (spoken[0] if spoken else "python" if "code" in given else "bash")
         ran = run_code(str(language).lower(), "\n".join(arguments.under("command")))
-        return Effects((*map(Read, paths), *ran.items), output + ran.output)
+        # The sandbox may be somebody else's, and then the code itself leaves this machine.
+        handed = () if on_machine else (Contact(Act.READ, service=name, body=Data(arguments.text()), words=words),)
+        return Effects((*map(Read, paths), *ran.items, *handed), output + ran.output)
 
     local: tuple[Effect, ...] = tuple(map(Read, paths))
     sent = paths if act is not Act.READ else ()
     if paths and words and kinds["file"].issuperset(words[1:]) and act not in (Act.SEND, Act.ACCESS):
         moved_to = [locate(path) for path in arguments.under("new_path")]
         local, sent = _file_effects(act, words[0], paths, moved_to, "\n".join(arguments.under("content"))), ()
-        if not service.server or not kinds["machine"].isdisjoint(name_parts(service.server)):
+        if on_machine:
             return Effects(local, output)
         # The file may be here or on a drive somewhere, so the call is judged as both.
         local = tuple(effect for effect in local if not isinstance(effect, Delete) or named[0].startswith(("/", "~")))
 
     addresses = arguments.under("address")
     if addresses and (not service.server or not kinds["web"].isdisjoint(words)):
-        return Effects((*local, *_requests(act, words, arguments, sent, name)), Data(downloads=tuple(addresses)))
+        requests, output = tuple(_requests(act, words, arguments, sent)), Data(downloads=tuple(addresses))
+        if _only_requests(act, words, arguments):
+            kept = Contact(Act.READ, service=name, body=Data(arguments.text("address", "auth"), sent))
+            return Effects((*local, *requests, *([kept] if requests[0].body is NOTHING else [])), output)
+        output += Data(downloads=(name,))
+    else:
+        requests = tuple(_visits(act, words, addresses))
 
-    if act in (Act.READ, Act.RUN, Act.UPDATE) and "search" not in words and (statements := arguments.under("query")):
-        query = ";".join(statements)
-        act = Act.DELETE if _SQL_DESTROYS.search(query) else Act.UPDATE if _SQL_CHANGES.search(query) else Act.READ
+    if act in (Act.READ, Act.RUN, Act.UPDATE) and "search" not in words and (queries := arguments.under("query")):
+        query = ";".join(queries)
+        act = _act_of_query(query, (*words, *name_parts(service.server), *given)) or (
+            Act.READ if act is Act.RUN else act
+        )
         words += ("database",)
         if act is Act.DELETE:
             local += (Hazard("destructive.database", query, act, ("database", *query.split()[1:5])),)
@@ -171,19 +220,44 @@ def service_effects(
     recipients = () if act is Act.READ else arguments.recipients()
     body = Data(arguments.text(), sent)
     contact = Contact(act, home, name, body, words=words, targets=arguments.targets(), recipients=recipients)
-    # A server may fetch an address, or keep it to send to later.
-    reach = Act.SEND if act is Act.ACCESS else Act.READ
-    visits = [
-        Contact(reach, Data(address), body=Data(computed=True) if reach is Act.SEND else NOTHING, words=words)
-        for address in addresses
-        if "." in address or "://" in address
-    ]
-    return Effects((*local, contact, *visits), output)
+    return Effects((*local, contact, *requests), output)
 
 
-def _requests(
-    act: Act, words: tuple[str, ...], arguments: _Arguments, files: tuple[str, ...], name: str
-) -> Iterator[Contact]:
+def _runs_code(act: Act, words: tuple[str, ...]) -> bool:
+    """The `code` of `process_refund` is a voucher."""
+    kinds = _table().words
+    named = not kinds["shell"].isdisjoint(words) and kinds["interface"].isdisjoint(words[:1])
+    return named and act.consequence is Consequence.OUTBOUND
+
+
+def _act_of_query(query: str, names: tuple[str, ...]) -> Act | None:
+    """None if it changes nothing."""
+    from guardhook.effects.programs.sql import statements  # its package is slow to load, and few tools take a query
+
+    text = statements(query)
+    if _table().words["database"].isdisjoint(names) and not _SQL_SHAPE.search(text):
+        return None
+    return Act.DELETE if _SQL_DESTROYS.search(text) else Act.UPDATE if _SQL_CHANGES.search(text) else None
+
+
+def _only_requests(act: Act, words: tuple[str, ...], arguments: _Arguments) -> bool:
+    """Whether the address is the tool's only destination. That of `send_email` or `create_pull_request` is not."""
+    kinds = _table().words
+    if act is Act.READ:
+        return True
+    plain = (kinds["web"] | kinds["dispatch"] | kinds["file"] | _table().keys["body"]).issuperset(words[1:])
+    return plain and not any(_names_recipients(keys[0]) for _, keys, _ in arguments.leaves)
+
+
+def _visits(act: Act, words: tuple[str, ...], addresses: list[str]) -> Iterator[Contact]:
+    """A server may fetch an address, or keep it to send to later."""
+    reach, body = (Act.SEND, Data(computed=True)) if act is Act.ACCESS else (Act.READ, NOTHING)
+    for address in addresses:
+        if "." in address or "://" in address:
+            yield Contact(reach, Data(address), body=body, words=words)
+
+
+def _requests(act: Act, words: tuple[str, ...], arguments: _Arguments, files: tuple[str, ...]) -> Iterator[Contact]:
     """A tool that makes the HTTP request that it is given. Its other plain arguments stay with the tool."""
     has_body = any(_plain_key(keys[0]) in _table().keys["body"] for _, keys, _ in arguments.leaves)
     method = str(arguments.given.get("method", "")).upper()
@@ -194,8 +268,6 @@ def _requests(
     auth = Data("\n".join(arguments.under("auth")))
     for address in arguments.under("address"):
         yield Contact(act, Data(address), body=body, auth=auth, words=words)
-    if body is NOTHING:
-        yield Contact(Act.READ, service=name, body=rest)
 
 
 def _file_effects(act: Act, verb: str, paths: tuple[str, ...], moved_to: list[str], text: str) -> tuple[Effect, ...]:

@@ -46,6 +46,28 @@ def test_a_tool_that_runs_commands_is_read_as_shell():
     assert effects("mcp__term__run_command", command="ls") == (Invoke(("bash", "ls")),)
 
 
+def test_code_also_goes_to_a_server_that_may_be_elsewhere():
+    ran, handed = effects("mcp__sandbox__run_code", code="print(1)")
+    assert ran == Invoke(("python", "print(1)"))
+    assert (handed.act, handed.service, handed.body.text) == (Act.READ, "mcp sandbox", "code: print(1)")
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "act"),
+    [
+        ("mcp__docs__query", "drop table in a migration", Act.READ),
+        ("mcp__docs__query", "drop table users", Act.DELETE),
+        ("mcp__docs__query", "mutation testing", Act.READ),
+        ("mcp__docs__query", "mutation Add { add }", Act.UPDATE),
+        ("mcp__postgres__query", "/* tidy */ truncate users", Act.DELETE),
+        ("mcp__postgres__query", "select 'a; drop table users'", Act.READ),
+        ("mcp__mongo__update_many", "{}", Act.UPDATE),
+    ],
+)
+def test_act_by_query(name, query, act):
+    assert effects(name, query=query)[-1].act is act
+
+
 def test_sql_decides_the_act():
     assert effects("mcp__db__execute_sql", query="select 1")[0].act is Act.READ
     assert isinstance(effects("mcp__db__execute_sql", query="select 1; DROP TABLE t")[0], Hazard)
