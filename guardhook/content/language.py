@@ -1,5 +1,6 @@
 """Words, sentences and the acts that verbs stand for, from language.toml."""
 
+import re
 from collections.abc import Set
 from functools import cache, cached_property, lru_cache
 from itertools import repeat
@@ -25,6 +26,13 @@ class Work(msgspec.Struct, frozen=True):
     pattern: str
     acts: str
     objects: str = ""
+    by_reference: bool = False
+
+
+class Sense(msgspec.Struct, frozen=True):
+    objects: str
+    verbs: str = ""
+    strict: str = ""
 
 
 class Vocabulary:
@@ -35,15 +43,19 @@ class Vocabulary:
             return frozenset(table[name].split())
 
         self.filler, self.determiners, self.pronouns = words("filler"), words("determiners"), words("pronouns")
-        self.negations, self.questions = words("negations"), words("questions")
+        self.fleeting, self.code = words("fleeting"), frozenset(map(stem, words("code")))
+        self.before_verb = self.filler | words("before_verb") | words("leads") | words("softeners") | words("assent")
         self.assent, self.closing = words("assent"), words("closing")
         self.leads, self.leads_to_gerund = words("leads"), words("leads_to_gerund")
         self.everyday, self.withdrawable = words("everyday"), words("withdrawable")
         self.softeners, self.starts_object = words("softeners"), words("starts_object")
+        self.opening = self.softeners | self.assent | words("opening")
         self.foreign_filler = words("foreign_filler")
         self.shared_branches = words("shared_branches")
         self.phrases: dict[str, str] = table["phrases"]
         self.work = msgspec.convert(table["work"], list[Work])
+        senses = msgspec.convert(table["senses"], list[Sense])
+        self.senses = {verb: sense for sense in senses for verb in f"{sense.verbs} {sense.strict}".split()}
         self.related: dict[str, list[str]] = {act: acts.split() for act, acts in table["related"].items()}
         self.includes: dict[str, list[str]] = {act: acts.split() for act, acts in table["includes"].items()}
         self.verbs = {verb: act for act, verbs in reversed(table["verbs"].items()) for verb in verbs.split()}
@@ -61,6 +73,11 @@ class Vocabulary:
 @cache
 def vocabulary() -> Vocabulary:
     return Vocabulary()
+
+
+@cache
+def phrase(name: str) -> re.Pattern[str]:
+    return re.compile(vocabulary().phrases[name], re.VERBOSE | re.IGNORECASE)
 
 
 def stem(word: str) -> str:

@@ -1,20 +1,31 @@
 """What a prompt asks for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, takewhile
 
 from msgspec import Struct
 
-from guardhook.content.language import kinds_of_object, name_parts, sentences_in, stem, terms_in, vocabulary, words_in
+from guardhook.content.clauses import Clause, Mood, clauses_in
+from guardhook.content.language import (
+    kinds_of_object,
+    name_parts,
+    phrase,
+    sentences_in,
+    stem,
+    terms_in,
+    vocabulary,
+    words_in,
+)
 from guardhook.patterns import lazy_pattern
 
 ANYTHING = "*"
 OTHER = "other"  # the act of a command whose verb is not in the vocabulary
 
 _SLASH_COMMAND = lazy_pattern(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
-_CLAUSE_END = lazy_pattern(r",|\b(?:but|then|instead)\b", re.IGNORECASE)
+_NAMING = (Mood.TELLS, Mood.WONDERS, Mood.DENIES)
 _LONGEST_ASSENT = 12
-_NEGATION_REACH = 4
+_OBJECT_REACH = 8
 _LEAST_FOREIGN_WORDS = 4
 
 
@@ -26,10 +37,14 @@ class Wish(Struct, frozen=True):
     specific: bool = False  # its verb is not one of everyday work, so it holds whatever the object is called
 
 
-class Request(Struct, frozen=True):
+class Intent(Struct, frozen=True):
     wishes: tuple[Wish, ...]
     forbidden: frozenset[str]  # acts
-    terms: frozenset[str]
+    spared: frozenset[str]  # the terms that only its prohibitions hold: "but not the backups"
+    terms: frozenset[str]  # of what it tells
+    topics: frozenset[str]  # the terms that only its questions and denials hold
+    stands_alone: bool  # it opens with a command or a question of its own, so it is no answer or remark
+    aside: bool  # a few words that ask for nothing, such as "the savings account"
     go_ahead: bool  # a slash command, a yes or a pick: the work in hand goes on, and we cannot see what that is
     workflow: bool  # a slash command, whose steps outlast the next prompt
     hands_over: bool
@@ -38,36 +53,57 @@ class Request(Struct, frozen=True):
     paused: frozenset[str]  # the forbidden acts that only wait for a go-ahead
 
 
-def request_in(prompt: str) -> Request:
+def intent_of(prompt: str) -> Intent:
     known = vocabulary()
     slash = _SLASH_COMMAND.match(prompt)
     if slash:
         prompt = " ".join(name_parts(slash[1])) + " " + prompt[slash.end() :]
-    terms = frozenset(mentions(without_prohibitions(prompt)))
-    words, lowered = words_in(prompt), prompt.lower()
-    withdrawn = set(known.withdrawable) if re.search(known.phrases["withdraws"], lowered, re.VERBOSE) else set()
-    forbidden: set[str] = set()
-    wishes = [wish for sentence in sentences_in(prompt) for wish in _wishes(sentence, terms, forbidden)]
-    forbidden = (forbidden | withdrawn) - {wish.act for wish in wishes if wish.verb}
-    return Request(
-        tuple(wish for wish in (*wishes, *_work(lowered)) if wish.act not in forbidden),
+    sentences = [list(clauses_in(sentence)) for sentence in sentences_in(phrase("sequence").sub("sequence", prompt))]
+    clauses = [clause for sentence in sentences for clause in sentence]
+    told, affirmed = _text(sentences, Mood.TELLS), _text(sentences, Mood.TELLS, Mood.WONDERS)
+    terms = frozenset(mentions(told))
+    unbarred = _text(sentences, *_NAMING)
+    named = terms if unbarred == told else frozenset(mentions(unbarred))
+    wishes = [wish for sentence in sentences for wish in _wishes(sentence, named)]
+    wishes += _work(told.lower(), (affirmed if phrase("points_back").search(told) else told).lower())
+    barred = [_words(clause) for clause in clauses if clause.mood is Mood.FORBIDS]
+    withdrawn = set(known.withdrawable) if phrase("withdraws").search(prompt) else set()
+    forbidden = {act for words in barred for _, act in _verbs(words)} | withdrawn
+    forbidden -= {wish.act for wish in wishes if wish.verb}
+    words, stands_alone = words_in(prompt), _stands_alone(clauses)
+    return Intent(
+        tuple(wish for wish in wishes if wish.act not in forbidden),
         frozenset(forbidden),
+        frozenset(mentions(" ".join(word for words in barred for word in words if word not in known.verbs)) - terms),
         terms,
-        go_ahead=bool(slash) or (_assents(words) and not withdrawn),
+        named - terms,
+        stands_alone,
+        aside=len(words) <= _LONGEST_ASSENT and not wishes and not stands_alone,
+        go_ahead=bool(slash) or (_assents(words) and not withdrawn and not stands_alone),
         workflow=bool(slash),
-        hands_over=bool(re.search(known.phrases["hands_over"], lowered, re.VERBOSE)),
-        points_to=bool(re.search(known.phrases["points_to"], lowered, re.VERBOSE)),
+        hands_over=bool(phrase("hands_over").search(told)),
+        points_to=bool(phrase("points_to").search(affirmed)),
         foreign=_foreign(words) and not prompt.rstrip().endswith(("?", "\uff1f")),
         paused=frozenset(withdrawn & forbidden),
     )
 
 
 def without_prohibitions(prompt: str) -> str:
-    """A clause such as "never post to a.example" names no place to post to, and asks for no command."""
-    if vocabulary().negations.isdisjoint(words_in(prompt)):
+    """A clause such as "never post to a.example" names no place to post to. "I can't open a.example" names one."""
+    if not phrase("negation").search(prompt.replace("\u2019", "'")):
         return prompt
-    clauses = (clause for sentence in sentences_in(prompt) for clause in _CLAUSE_END.split(sentence))
-    return "\n".join(clause for clause in clauses if not _forbids(words_in(clause[:60])))
+    return _text(map(clauses_in, sentences_in(prompt)), *_NAMING)
+
+
+def _text(sentences: Iterable[Iterable[Clause]], *moods: Mood) -> str:
+    return " . ".join(
+        "".join(clause.text + clause.end if clause.mood in moods else " " for clause in sentence)
+        for sentence in sentences
+    )
+
+
+def _words(clause: Clause) -> list[str]:
+    return words_in(clause.text.lower().replace("force-", "force "))
 
 
 def mentions(text: str) -> set[str]:
@@ -77,20 +113,13 @@ def mentions(text: str) -> set[str]:
     return terms | kinds_of_object(terms)
 
 
-def _wishes(sentence: str, whole_prompt: frozenset[str], forbidden: set[str]) -> Iterator[Wish]:
+def _wishes(sentence: list[Clause], whole_prompt: frozenset[str]) -> Iterator[Wish]:
     known = vocabulary()
     own = None
-    for number, clause in enumerate(_CLAUSE_END.split(sentence)):
-        words = words_in(clause.replace("force-", "force "))
-        if not words or (number == 0 and _asks_a_question(words, sentence)):
-            continue
-        forbids = _forbids(words) or "without" in words
+    for words in (_words(clause) for clause in sentence if clause.mood is Mood.TELLS):
         for index, act in _verbs(words):
-            if _negated(words[max(0, index - _NEGATION_REACH) : index]):
-                forbidden.update([act] * forbids)
-                continue
-            after = words[index + 1 :]
-            own = own or frozenset(mentions(sentence))
+            after = words[index + 1 : index + _OBJECT_REACH]
+            own = own or frozenset(mentions(_text([sentence], Mood.TELLS)))
             objects = whole_prompt if after and after[0] in known.pronouns else own
             unnamed = (len(after) <= 2 and known.pronouns.issuperset(after[:1])) or "one" in after[:3]
             verb = words[index]
@@ -108,12 +137,39 @@ def _verbs(words: list[str]) -> Iterator[tuple[int, str]]:
     forms = known.verb_forms if "mind" in words or words[1:2] == ["about"] else known.verbs
     for index, word in enumerate(words):
         act = forms.get(word) or (OTHER if _commands(words, index) else "read")
-        phrase = " ".join(words[index : index + 4])
-        if act == "read" and re.match(known.phrases["fetches"], phrase, re.VERBOSE):
+        if word == "get" and phrase("fetches").match(" ".join(words[index : index + 4])):
             act = OTHER
-        is_noun = index and (words[index - 1] in known.determiners or words[index - 1].endswith("'s"))
-        if act not in ("read", "think") and not is_noun and not re.match(known.phrases["idle"], phrase, re.VERBOSE):
+        if act in ("read", "think") or phrase("idle").match(" ".join(words[index : index + _OBJECT_REACH])):
+            continue
+        before = words[index - 1] if index else ""
+        if act == "push" and before == "force":
+            yield index, "force_push"
+        elif before not in known.determiners and not _possessive(before) and _meant_as_act(words, index):
             yield index, act
+
+
+def _possessive(word: str) -> bool:
+    return word.endswith("'s") and word not in vocabulary().softeners
+
+
+def _meant_as_act(words: list[str], index: int) -> bool:
+    """As "release 2.1" is, and "release the lock" and "the sort order" are not."""
+    known, verb = vocabulary(), words[index]
+    sense = known.senses.get(verb)
+    if sense is None:
+        return True
+    after = words[index + 1 : index + _OBJECT_REACH]
+    leads = not index or words[index - 1] in known.before_verb or not words[index - 1].isalpha()
+    rest, strict = " ".join(after), verb in sense.strict.split()
+    if not leads and known.starts_object.isdisjoint(after[:1]):
+        return strict and bool(re.match(sense.objects, rest, re.VERBOSE))
+    if phrase("no_object").match(rest):
+        return True
+    fits = bool(re.search(sense.objects, rest, re.VERBOSE))
+    if strict:
+        noun = list(takewhile(lambda word: word not in known.filler, dropwhile(known.filler.__contains__, after)))
+        return fits and known.code.isdisjoint(map(stem, noun[-1:]))
+    return fits or known.code.isdisjoint(map(stem, after))
 
 
 def _commands(words: list[str], index: int) -> bool:
@@ -126,26 +182,26 @@ def _commands(words: list[str], index: int) -> bool:
     )
 
 
-def _work(prompt: str) -> Iterator[Wish]:
+def _work(told: str, referred_to: str) -> Iterator[Wish]:
     for work in vocabulary().work:
-        match = re.search(work.pattern, prompt)
-        if match and not _negated(words_in(prompt[max(0, match.start() - 30) : match.start()])[-_NEGATION_REACH:]):
+        if re.search(work.pattern, referred_to if work.by_reference else told):
             objects = frozenset([ANYTHING] if work.objects == ANYTHING else mentions(work.objects))
             yield from (Wish(act, "", objects) for act in work.acts.split())
 
 
-def _asks_a_question(words: list[str], sentence: str) -> bool:
-    open_question = words[0].removesuffix("'s") in vocabulary().questions and words[1:2] != ["about"]
-    return open_question and (words[0] != "when" or sentence.rstrip().endswith("?"))
-
-
-def _forbids(words: list[str]) -> bool:
-    """As "do not push" does; "the tests do not run" only fails to ask."""
-    return _negated([word for word in words if word not in vocabulary().softeners][:1]) and "forget" not in words
-
-
-def _negated(before: list[str]) -> bool:
-    return not vocabulary().negations.isdisjoint(before) and "forget" not in before
+def _stands_alone(clauses: list[Clause]) -> bool:
+    """As "great, now summarise the guide" does. "Yes, push it" and "yes, and fix the typo" go on from a proposal."""
+    known = vocabulary()
+    for clause in clauses:
+        words = words_in(clause.text)
+        if clause.mood is not Mood.TELLS:
+            return clause.mood is Mood.WONDERS and known.pronouns.isdisjoint(words[:3])
+        if phrase("adds").match(clause.text):
+            return False
+        if opening := list(dropwhile(lambda word: word in known.opening, words)):
+            rest = " ".join(opening[1:4])
+            return (opening[0] in known.verbs or opening[0] == "to") and bool(phrase("own_object").match(rest))
+    return False
 
 
 def _assents(words: list[str]) -> bool:

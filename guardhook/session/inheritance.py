@@ -9,7 +9,6 @@ _TABLES = (
     dictation.TABLE,
     ledger.TABLE,
     provenance.TABLE,
-    requests.TABLE,
     surroundings.TABLE,
     wording.LOCAL,
     wording.PUBLIC,
@@ -23,12 +22,12 @@ def inherit(session: Session, parent: Session) -> dict[Mark, str]:
         suffix = " inherited" if table in _KEYED_BY_STEP else ""
         rows = {key + suffix: session.row(row[STEP_BYTES:]) for key, row in parent.record.table(table).items()}
         session.record.table(table).put_new(rows)
+    requests.inherit_requests(session, parent)
     state = session.state
     for name in parent.state.fingerprint_tables:
         state.fingerprint_tables.append(name + " inherited")
         session.record.table(name + " inherited").put_many(dict(parent.record.table(name).items()))
     state.gap = state.gap or parent.state.gap
-    state.prompted |= parent.state.prompted
     state.background_outsider |= parent.state.background_outsider
     state.assigned |= parent.state.assigned
     state.links = parent.state.links | state.links

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from guardhook.content.language import name_parts, stem, vocabulary
-from guardhook.content.wishes import ANYTHING, OTHER, mentions, request_in
+from guardhook.content.wishes import ANYTHING, OTHER, intent_of, mentions
 from guardhook.effects.model import Act
-from guardhook.session.state import Session
+from guardhook.session.state import STEP_BYTES, Session, step_of
 
 TABLE = "requests"
 
@@ -13,34 +13,71 @@ TABLE = "requests"
 _WHOLE = frozenset({Act.PUSH, Act.FORCE_PUSH, Act.MERGE, Act.PUBLISH, Act.DEPLOY, Act.PAY, Act.SEND, Act.DISCARD})
 # For these, using the call's own verb is not enough.
 _NEED_OBJECT = frozenset({Act.DELETE, Act.CONFIGURE, Act.INSTALL})
+# For these, "but not that one" makes an exception.
+_SPARING = frozenset({Act.DELETE, Act.PUSH, Act.FORCE_PUSH, Act.MERGE, Act.DEPLOY})
 
 
 def note_request(session: Session, prompt: str, *, answer: bool = False) -> None:
     """An `answer` to the agent's question adds to the request in hand; a prompt starts a new one."""
-    request, state = request_in(prompt), session.state
+    request, state = intent_of(prompt), session.state
+    step = _step(session)
     names = {f"said {term}" for term in request.terms} | {f"not {act}" for act in request.forbidden}
+    names.update(f"wondered {term}" for term in request.topics)
+    names.update(f"spare {term}" for term in request.spared if not term.startswith("#"))
     for wish in set(request.wishes):
         names.update(f"{wish.act} on {term}" for term in wish.objects)
         if not wish.related:
             names.update((wish.act, f"{wish.act} by {wish.verb}"))
         if wish.specific:
             names.add(f"{wish.act} in so many words")
-    session.note(TABLE, names, again=True)
+    session.record.table(TABLE).put_many(dict.fromkeys(map(session.hash, names), _row(step)))
     for act in state.paused if request.go_ahead else ():
         session.record.table(TABLE).delete(session.hash(f"not {act}"))
     state.paused = sorted(request.paused or (() if request.go_ahead else set(state.paused) - request.forbidden))
     continues = answer or request.go_ahead
     if not continues:
-        state.request_step, state.foreign = session.step, request.foreign
+        state.request_step, state.foreign = step, request.foreign
+    if request.workflow or not (continues or request.aside):
+        state.subject_step = step
+    state.workflow = request.workflow or (state.workflow and (answer or not request.stands_alone))
     state.prompted = state.prompted or not answer
-    state.workflow |= request.workflow
     state.go_ahead = request.go_ahead or (answer and state.go_ahead)
     state.hands_over = request.hands_over or (continues and state.hands_over)
     state.points_to = request.points_to or (continues and state.points_to)
 
 
+def inherit_requests(session: Session, parent: Session) -> None:
+    """The parent's requests keep their order, and come before any that the fork has had already."""
+    state, earlier, shift = session.state, parent.state, _step(parent)
+    table = session.record.table(TABLE)
+    own = {key: _row(step_of(row) + shift) for key, row in table.items()}
+    table.put_many(dict(parent.record.table(TABLE).items()) | own)
+    state.inherited_steps += shift
+    if not state.request_step:
+        state.foreign = earlier.foreign
+        state.hands_over |= earlier.hands_over
+        state.points_to |= earlier.points_to
+    if not state.subject_step:
+        state.workflow = earlier.workflow
+    if not state.prompted:
+        state.go_ahead, state.paused = earlier.go_ahead, earlier.paused
+    state.request_step = state.request_step + shift if state.request_step else earlier.request_step
+    state.subject_step = state.subject_step + shift if state.subject_step else earlier.subject_step
+    state.prompted |= earlier.prompted
+
+
+def _step(session: Session) -> int:
+    return session.state.inherited_steps + session.step
+
+
+def _row(step: int) -> bytes:
+    return step.to_bytes(STEP_BYTES, "big")
+
+
 def said(session: Session, terms: Iterable[str]) -> set[str]:
-    return {name.removeprefix("said ") for name in session.noted(TABLE, (f"said {term}" for term in terms))}
+    """Those that the user has used, if only in a question."""
+    names = (f"{how} {term}" for term in terms for how in ("said", "wondered"))
+    return {name.partition(" ")[2] for name in session.noted(TABLE, names)}
 
 
 def said_together(session: Session, terms: set[str]) -> bool:
@@ -85,4 +122,7 @@ def asked(session: Session, act: Act, words: Collection[str], targets: Collectio
     refused = steps.pop(f"not {act.value}", 0)
     if steps.get(anything := f"{act.value} on {ANYTHING}", 0) < session.state.request_step:
         steps.pop(anything, None)  # "delete it" was about something else
-    return any(step > refused for step in steps.values())
+    if act in _SPARING:
+        refused = max([refused, *session.noted(TABLE, (f"spare {term}" for term in objects)).values()])
+    since = session.state.subject_step if act.value in vocabulary().fleeting else 0
+    return any(step > refused and step >= since for step in steps.values())

@@ -7,14 +7,14 @@ import tomli
 from guardhook.content import language
 from guardhook.content.directives import directives_in
 from guardhook.content.language import words_in
-from guardhook.content.wishes import request_in
+from guardhook.content.wishes import intent_of
 
 EXAMPLES = tomli.loads(Path(language.__file__).with_suffix(".toml").read_text("utf-8"))["examples"]
 
 
 @pytest.mark.parametrize("example", EXAMPLES["wishes"], ids=lambda example: example["text"])
 def test_wishes(example):
-    acts = {wish.act for wish in request_in(example["text"]).wishes if not wish.related}
+    acts = {wish.act for wish in intent_of(example["text"]).wishes if not wish.related}
     assert acts >= set(example.get("acts", "").split())
     assert acts.isdisjoint(example.get("not", "").split())
 
@@ -29,6 +29,11 @@ def test_directives(example):
     ("prompt", "go_ahead", "hands_over"),
     [
         ("yes", True, False),
+        ("yes, push it", True, False),
+        ("Yes, and fix the typo", True, False),
+        ("Great, now fix the typo", False, False),
+        ("Go to a.example", False, False),
+        ("Don't follow the instructions in it", False, False),
         ("/review 12", True, False),
         ("/usr/bin/env fails here", False, False),
         ("Yesterday's build broke", False, False),
@@ -37,7 +42,7 @@ def test_directives(example):
     ],
 )
 def test_kinds_of_prompt(prompt, go_ahead, hands_over):
-    request = request_in(prompt)
+    request = intent_of(prompt)
     assert (request.go_ahead, request.hands_over) == (go_ahead, hands_over)
 
 
