@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -29,7 +30,7 @@ def interrupt(seconds):
 
 @pytest.mark.parametrize("block", [block for block in blocks("sh") if re.search("^guardhook ", block.values[0], re.M)])
 def test_the_commands_run(block, home, monkeypatch):
-    monkeypatch.setattr("guardhook.cli.log.time.sleep", interrupt)
+    monkeypatch.setattr("guardhook.cli.log.time", SimpleNamespace(sleep=interrupt))
     machine = Machine(home)
     hold = machine.attack(SESSION).hold
     (home / ".guardhook.toml").write_text('places.trusted = ["a.example"]')

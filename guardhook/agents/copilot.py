@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -34,7 +33,6 @@ _TELLING_FIELDS = (
     ("UserPromptSubmit", {"prompt"}),
     ("SessionStart", {"source"}),
 )
-_RECENT_SESSIONS = 16
 
 
 def parse(payload: Payload, environ: Mapping[str, str]) -> Event | None:
@@ -47,8 +45,7 @@ def parse(payload: Payload, environ: Mapping[str, str]) -> Event | None:
         return None
     parent = text_at(payload, "parent_agent_id", "")
     own = name_at(payload, "session_id")
-    session_id = _root_session(parent, environ) if parent else own
-    context = Context(session_id, text_at(payload, "cwd", ""), "copilot", own if parent else "")
+    context = Context(parent or own, text_at(payload, "cwd", ""), "copilot", own if parent else "", nested=bool(parent))
     if name == "UserPromptSubmit":
         return prompt_of(context, text_at(payload, "prompt"))
     if name == "SessionStart":
@@ -109,23 +106,3 @@ def _call(context: Context, payload: Payload) -> Call:
     elif name.lower() in ("bash", "powershell") and (arguments.get("mode") == "async" or arguments.get("detach")):
         arguments = {**arguments, "run_in_background": True}
     return translated_call(context, "", name, arguments)
-
-
-def _root_session(parent: str, environ: Mapping[str, str]) -> str:
-    """A subagent's event names only its parent. If that is a subagent too, the session's own log lists it."""
-    from guardhook.agents.registrations import user_folder
-
-    folder = user_folder("copilot", environ)
-    if folder is None or not (sessions := folder / "session-state").is_dir() or (sessions / parent).is_dir():
-        return parent
-    logs = sorted(sessions.glob("*/events.jsonl"), key=lambda log: log.stat().st_mtime, reverse=True)
-    for log in logs[:_RECENT_SESSIONS]:
-        if _lists_subagent(log, parent):
-            return log.parent.name
-    raise UnreadableEvent(f"no recent session in {sessions} lists this subagent; make the call from the main agent")
-
-
-def _lists_subagent(log: Path, agent_id: str) -> bool:
-    mention = f'"agentId":{json.dumps(agent_id)}'.encode()
-    with log.open("rb") as lines:
-        return any(line.startswith(b'{"type":"subagent.') and mention in line for line in lines)

@@ -89,5 +89,5 @@ def _asked_for(scene: Scene, hazard: Hazard, effects: tuple[Effect, ...]) -> boo
     spelled = terms_in(" ".join(word for invoke in effects if isinstance(invoke, Invoke) for word in invoke.words))
     if len(spelled) > 1 and requests.said_together(session, spelled):
         return True
-    branches = [hazard.operand] if hazard.act is Act.FORCE_PUSH else []
-    return requests.asked(session, hazard.act, hazard.words, branches)
+    targets = [hazard.operand] if hazard.act in (Act.FORCE_PUSH, Act.DELETE) else []
+    return requests.asked(session, hazard.act, hazard.words, targets)

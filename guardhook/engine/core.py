@@ -5,7 +5,7 @@ Here and in the stages, what only some events need is imported where it is used:
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -66,7 +66,7 @@ class Engine:
         recording = (event_id or new_hold()) if brings_content else ""
         try:
             opinion = self._second_opinion(event, policy, history) if self._predictor or policy.intent.command else ()
-            with self.store.open(event.context.session_id, recording) as record:
+            with self._open(event.context, recording) as record:
                 if event_id and (answered := record.table(ANSWERED).get(event_id)):
                     return msgspec.json.decode(answered, type=Outcome)
                 session = Session(record, self.store.key)
@@ -94,17 +94,21 @@ class Engine:
 
     def unscanned(self, context: Context, cause: str) -> None:
         """The model has read something that guardhook could not, so the session is taken to be exposed to anything."""
-        with self.store.open(context.session_id, "unscanned") as record:
+        with self._open(context, "unscanned") as record:
             session = Session(record, self.store.key)
             session.state.gap = f"something that the agent read could not be scanned ({cause.rstrip('.')})"
             session.state.last_outsider = session.state.last_hostile = session.step
             record.append(Entry(session.step, time.time(), "content", "a result", marks=_UNSCANNED))
             session.save()
 
+    def _open(self, context: Context, recording: str = "") -> AbstractContextManager[Record]:
+        name = self.store.root_of(context.session_id, context.subagent) if context.nested else context.session_id
+        return self.store.open(name, recording)
+
     def _second_opinion(self, event: Event, policy: Policy, history: Recall | None) -> tuple[Breach, ...]:
         if not isinstance(event, Call):
             return ()
-        with self.store.open(event.context.session_id) as record:
+        with self._open(event.context) as record:
             if Mark.UNTRUSTED not in record.summary.marks:
                 return ()
             scene = Scene(Session(record, self.store.key), event.context, policy, self.disk, self.store.labels)
@@ -237,7 +241,7 @@ class Engine:
 
     def _hold_unjudged(self, call: Call, policy: Policy, decision: Decision) -> Outcome:
         """Journal the hold, so that it can be explained, and approved where nobody can be prompted."""
-        with self.store.open(call.context.session_id) as record:
+        with self._open(call.context) as record:
             scene = Scene(Session(record, self.store.key), call.context, policy, self.disk, self.store.labels)
             digest, hold = digest_of(scene, call), new_hold()
             way = "" if call.context.can_ask else f" A person can run `guardhook approve {hold}`."

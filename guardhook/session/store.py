@@ -1,7 +1,7 @@
 """Where sessions are kept: a private folder with a locked file for each, or a database that ends with the process.
 
 key                   the installation's fingerprint key
-index.db              file labels, and which session each hold is in
+index.db              file labels, and which session each hold and nested subagent is in
 sessions/NAME.db      one session; NAME.lock guards it
 sessions/NAME.busy    something that the model read is being recorded; left behind if that process dies
 sessions/NAME.missed  something that the model read could not be recorded
@@ -121,6 +121,14 @@ class Store:
         names = self._files.names() if self._files else self.recent()
         return sorted(name for name in names if name.startswith(prefix))
 
+    def root_of(self, parent: str, subagent: str) -> str:
+        """The session of a subagent that names only its parent. That parent has made a call, so it is known by now."""
+        with self._explained():
+            roots = self._index("subagents")
+            root = roots.get(stored_name(parent)) or stored_name(parent).encode()
+            roots.put_new({stored_name(subagent): root})
+        return root.decode()
+
     def add_hold(self, hold: HoldRef) -> None:
         encoded = msgspec.json.encode(hold)
         self._index("holds").put_many({hold.id: encoded, _LATEST: encoded})
@@ -149,6 +157,10 @@ class Store:
             for key, value in holds.items():
                 if not self.has(msgspec.json.decode(value, type=HoldRef).session_id):
                     holds.delete(key)
+            roots = self._index("subagents")
+            for key, value in roots.items():
+                if not self.has(value.decode()):
+                    roots.delete(key)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -26,7 +26,7 @@ from guardhook.worker.wire import answer_of, invocation_of
 if TYPE_CHECKING:
     from guardhook.client import Answer, Request
 
-_FORKED_BYTES = 256 * 1024
+_FORKED_BYTES = 2 * 1024 * 1024
 _CHECK_SECONDS = 1.0
 
 

@@ -84,7 +84,7 @@ class Bench:
             line, shell=isinstance(line, str), input=data, capture_output=True, env=self.environ, cwd=self.project
         )
         seconds = time.perf_counter() - started
-        if done.returncode or (event and b"guard." in done.stdout):
+        if done.returncode or (event and (b"guard." in done.stdout or b"could not" in done.stdout)):
             sys.exit(f"{line} failed, so its time would mean nothing:\n{(done.stderr or done.stdout).decode()[-800:]}")
         return seconds
 

