@@ -72,9 +72,9 @@ class Context(Struct, frozen=True):
     agent: str = "claude"
     subagent: str = ""
     transcript: str = ""
-    nested: bool = False  # `session_id` is only the subagent's parent, which may be a subagent too
     can_ask: bool = True  # False where nobody can be prompted, so that a hold waits for `guardhook approve`
     time: float | None = None  # when a recording says it happened; None is now
+    nested: bool = False  # `session_id` is only the subagent's parent, which may be a subagent too
 
 
 class Start(Struct, frozen=True):
