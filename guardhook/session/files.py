@@ -207,5 +207,6 @@ class Files:
         return last
 
     def close(self) -> None:
+        self._locks.clear()  # neither a lock nor a connection may cross a fork
         while self._open:
             self._open.popitem()[1][1].close()

@@ -180,6 +180,7 @@ def test_a_slow_event_does_not_stall_another_session(hook, tmp_path, size):
 def test_it_stays_small_after_a_large_event(hook):
     hook.patch("client.py", PATIENT)
     pid = hook.start_worker()
+    hook.run(call("cat big.log"))
     hook.run(result("cat big.log", "GET /index.html 200\n" * 400_000 + secret_read()["tool_response"]["stdout"]))
     assert (hook.marks(), hook.verdict(leak()), hook.worker()) == ({"sensitive"}, "deny", pid)
     assert int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") < 60_000_000
