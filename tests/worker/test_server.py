@@ -160,7 +160,7 @@ def test_many_starters_leave_one_worker_and_lose_nothing(hook):
     assert [entry.step for entry in hook.entries()] == list(range(1, 9))
 
 
-@pytest.mark.parametrize("size", [10, 300_000], ids=["small", "large"])
+@pytest.mark.parametrize("size", [10, 1_200_000], ids=["small", "large"])
 def test_a_slow_event_does_not_stall_another_session(hook, tmp_path, size):
     gate = tmp_path / "gate"
     wait = f"open({str(gate)!r}, 'w'); [time.sleep(0.02) for _ in iter(lambda: os.path.exists({str(gate)!r}), False)]"
