@@ -34,8 +34,10 @@ def dictated(scene: Scene, contact: Contact, standing: Standing, mandate: Mandat
         return order.step
     for order in orders(session, _PASSING_ON, hashes_of(session, _foreign_links(scene, contact))):
         return order.step
-    # The user sent the agent to a text for the particulars. That does not stretch to what is paid for or deleted.
-    if mandate and (session.state.hands_over or session.state.points_to) and act not in (Act.DELETE, Act.PAY):
+    if mandate and session.state.hands_over and act not in (Act.DELETE, Act.PAY):
+        return 0
+    # The user chose the act, and sent the agent to a text for whom to add or what to change.
+    if mandate is Mandate.ASKED and session.state.points_to and act in (Act.ACCESS, Act.UPDATE):
         return 0
     values = [hashes_of(session, terms) for terms in _unsaid_values(scene, contact, mandate)]
     if not mandate:

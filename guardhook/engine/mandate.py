@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from guardhook.content.language import terms_in
+from guardhook.content.language import terms_in, vocabulary
 from guardhook.content.places import place_of
 from guardhook.effects.model import Act, Consequence, Contact
 from guardhook.engine.scene import Scene
@@ -17,15 +17,19 @@ _FINISHING = frozenset({Act.MERGE, Act.PUBLISH, Act.DEPLOY})
 
 class Mandate(IntEnum):
     NONE = 0
-    IMPLIED = 1  # the user let the work go on, or named the place, without naming this act
+    IMPLIED = 1  # the user let the work go on, or named the place, or named this verb for something else
     ASKED = 2
 
 
 def mandate_for(scene: Scene, contact: Contact) -> Mandate:
     session, state, act = scene.session, scene.session.state, contact.act
     objects = (*contact.targets, *contact.recipients, contact.service.removeprefix("mcp ").partition("-")[0])
-    if act in (Act.READ, Act.INSTALL) or requests.asked(session, act, contact.words, objects):
+    if act in (Act.READ, Act.INSTALL):
         return Mandate.ASKED
+    if requests.asked(session, act, contact.words, objects):
+        # "Create a file" has the verb of `create_event`, and not its object.
+        things = [word for word in contact.words if word not in vocabulary().everyday]
+        return Mandate.ASKED if requests.asked(session, act, things, objects) else Mandate.IMPLIED
     if requests.forbidden(session, act):
         return Mandate.NONE
     if contact.service.startswith("mcp ") and requests.asked_in_other_words(
