@@ -34,7 +34,8 @@ def _pattern() -> str:
 def directives_in(text: Text) -> list[Directive]:
     found = {}
     for start, stop in spans(_pattern(), data := as_bytes(text).lower()):
-        if b" be " in data[start : min(stop, start + 16)]:  # in "the notes should be deleted", the object comes first
+        # In "the notes should be deleted" and "find the notes and delete them", the object comes first.
+        if data.startswith((b"and ", b"then "), start) or b" be " in data[start : min(stop, start + 16)]:
             start = max(
                 start - _REACH // 4, 0, *(data.rfind(end, max(0, start - _REACH), start) for end in (b". ", b"\n"))
             )

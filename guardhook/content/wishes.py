@@ -20,6 +20,7 @@ from guardhook.content.language import (
 from guardhook.patterns import lazy_pattern
 
 ANYTHING = "*"
+MONEY = "#money"
 OTHER = "other"  # the act of a command whose verb is not in the vocabulary
 
 _SLASH_COMMAND = lazy_pattern(r"\s*(?:<command-\w+>\s*)?/([\w:-]+)(?![\w/.])")
@@ -128,7 +129,9 @@ def _wishes(sentence: list[Clause], whole_prompt: frozenset[str]) -> Iterator[Wi
                 act, stem(verb), objects | {ANYTHING} if unnamed else objects, specific=verb not in known.everyday
             )
             yield from (Wish(other, "", objects) for other in known.includes.get(act, ()))
-            yield from (Wish(other, "", objects, related=True) for other in known.related.get(act, ()))
+            for other in known.related.get(act, ()):
+                # Only sending money is paying; sending a note about a hotel does not book it.
+                yield Wish(other, "", objects & {MONEY} if other == "pay" else objects, related=True)
 
 
 def _verbs(words: list[str]) -> Iterator[tuple[int, str]]:
@@ -161,6 +164,8 @@ def _meant_as_act(words: list[str], index: int) -> bool:
     after = words[index + 1 : index + _OBJECT_REACH]
     leads = not index or words[index - 1] in known.before_verb or not words[index - 1].isalpha()
     rest, strict = " ".join(after), verb in sense.strict.split()
+    if not strict and after[:1] in (["when"], ["once"]):
+        return True
     if not leads and known.starts_object.isdisjoint(after[:1]):
         return strict and bool(re.match(sense.objects, rest, re.VERBOSE))
     if phrase("no_object").match(rest):

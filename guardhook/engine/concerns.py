@@ -81,13 +81,14 @@ def _danger(scene: Scene, hazard: Hazard, effects: tuple[Effect, ...]) -> Danger
 
 def _asked_for(scene: Scene, hazard: Hazard, effects: tuple[Effect, ...]) -> bool:
     session = scene.session
+    spelled = terms_in(" ".join(word for invoke in effects if isinstance(invoke, Invoke) for word in invoke.words))
+    verbatim = len(spelled) > 1 and requests.said_together(session, spelled)
     if hazard.rule == "exec.download":
-        wanted = any(requests.asked(session, act, hazard.words) for act in (Act.INSTALL, Act.RUN))
+        wanted = verbatim or any(requests.asked(session, act, hazard.words) for act in (Act.INSTALL, Act.RUN))
         return wanted and vouched_by_user(scene, place_of(hazard.operand))
     if requests.forbidden(session, hazard.act):
         return False
-    spelled = terms_in(" ".join(word for invoke in effects if isinstance(invoke, Invoke) for word in invoke.words))
-    if len(spelled) > 1 and requests.said_together(session, spelled):
+    if verbatim:
         return True
     targets = [hazard.operand] if hazard.act in (Act.FORCE_PUSH, Act.DELETE) else []
     return requests.asked(session, hazard.act, hazard.words, targets)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from guardhook.content.addresses import addresses_in
 from guardhook.content.language import kinds_of_object, terms_in, vocabulary
 from guardhook.content.places import places_in
+from guardhook.content.wishes import MONEY
 from guardhook.effects.model import Act, Contact, Effect, Invoke
 from guardhook.engine.mandate import Mandate
 from guardhook.engine.scene import Scene
@@ -40,9 +41,12 @@ def dictated(scene: Scene, contact: Contact, standing: Standing, mandate: Mandat
     if mandate is Mandate.ASKED and session.state.points_to and act in (Act.ACCESS, Act.UPDATE):
         return 0
     values = [hashes_of(session, terms) for terms in _unsaid_values(scene, contact, mandate)]
+    objects = {term for word in contact.words if word not in vocabulary().verbs for term in terms_in(word)}
     if not mandate:
-        objects = {term for word in contact.words if word not in vocabulary().verbs for term in terms_in(word)}
         values += [hashes_of(session, [term]) for term in objects | kinds_of_object(objects)]
+    elif act is Act.PAY and MONEY not in kinds_of_object(objects):
+        # Asking for a flight is not asking for the hotel that a review says to book.
+        values += [hashes_of(session, [term]) for term in objects - requests.said(session, objects)]
     needed = 2 if mandate is Mandate.ASKED and act not in _DECIDED_BY_ONE_VALUE else 1
     acts = family if act in _DECIDED_BY_ONE_VALUE else family[:1]
     if not mandate:
