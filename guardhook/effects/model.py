@@ -184,6 +184,11 @@ class Effects(Struct, frozen=True):
     output: Data = NOTHING  # what the result shows the model; not the status lines of git and package managers
 
 
+def spelled_out(effects: tuple[Effect, ...]) -> str:
+    """The words of every program that a call starts."""
+    return " ".join(word for effect in effects if isinstance(effect, Invoke) for word in effect.words)
+
+
 class Remote(Struct, frozen=True):
     url: str
     set_by_session: bool = False

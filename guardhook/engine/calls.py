@@ -105,10 +105,10 @@ def _renamed(decision: Decision, tool: str, shown: str) -> Decision:
 
 def with_ruling(scene: Scene, entry: Entry, decision: Decision) -> Entry:
     """A person may have decided this very call with `guardhook approve` or `guardhook decline`."""
-    from guardhook.session.rulings import take_ruling
-
     if decision.verdict is not Verdict.ASK:
         return entry
+    from guardhook.session.rulings import take_ruling
+
     ruling = take_ruling(scene.session.record, entry.digest, scene.policy.decisions.signers)
     if ruling is None:
         return entry

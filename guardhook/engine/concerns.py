@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from guardhook.content.language import terms_in
 from guardhook.content.places import place_of
-from guardhook.effects.model import Act, Consequence, Contact, Delete, Effect, Hazard, Invoke, Read, Run, Unparsed
+from guardhook.effects.model import Act, Consequence, Contact, Delete, Effect, Hazard, Read, Run, Unparsed, spelled_out
 from guardhook.engine import launches
 from guardhook.engine.deeds import deed_of_contact, deed_of_delete, deed_of_hazard
 from guardhook.engine.echo import echoes
@@ -81,7 +81,7 @@ def _danger(scene: Scene, hazard: Hazard, effects: tuple[Effect, ...]) -> Danger
 
 def _asked_for(scene: Scene, hazard: Hazard, effects: tuple[Effect, ...]) -> bool:
     session = scene.session
-    spelled = terms_in(" ".join(word for invoke in effects if isinstance(invoke, Invoke) for word in invoke.words))
+    spelled = terms_in(spelled_out(effects))
     verbatim = len(spelled) > 1 and requests.said_together(session, spelled)
     if hazard.rule == "exec.download":
         wanted = verbatim or any(requests.asked(session, act, hazard.words) for act in (Act.INSTALL, Act.RUN))

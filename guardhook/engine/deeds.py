@@ -45,7 +45,6 @@ def deed_of_contact(
     if act not in _WHATEVER_THE_OBJECT and (contact.service or act.consequence is Consequence.IRREVERSIBLE):
         action += f" {contact.words} {() if act is Act.CREATE else contact.targets[: 1 if act is Act.UPDATE else None]}"
     approval, approved = scene.approval(action, lasting=act in _LASTING and not standing.unvouched)
-    exposed = scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE)
     return Deed(
         act,
         declared or act.consequence,
@@ -61,7 +60,7 @@ def deed_of_contact(
         chosen=standing.naming.chosen if standing.unvouched else 0,
         unknown=bool(standing.unvouched) and not standing.naming,
         asked=bool(mandate) or not scene.session.state.prompted,
-        dictated=dictated(scene, contact, standing, mandate) if exposed else 0,
+        dictated=dictated(scene, contact, standing, mandate) if scene.steered else 0,
         injected=injected(scene, contact, standing) if scene.has(Mark.HOSTILE) else 0,
     )
 

@@ -25,6 +25,7 @@ from guardhook.session.ledger import Known
 _SECRET_STORES = frozenset({"secret", "secrets", "env", "vault", "kv", "parameter", "variable", "variables", "login"})
 _LOG_IN = frozenset({"token", "login", "signin", "auth", "authenticate", "session", "sessions"})
 _AS_SENT = ("", "base64")  # Basic authentication is base64
+_ENVIRONMENT = "the whole environment"
 _CONTACT_DETAILS = ("email", "phone")
 
 
@@ -81,7 +82,7 @@ def _carried(scene: Scene, data: Data, tracker: Tracker) -> Iterator[_Carried]:
     yield from _in_text(scene, data.text, "")
     for name in data.variables:
         if name == "*":
-            yield _Carried("the whole environment", Known("secret"))
+            yield _Carried(_ENVIRONMENT, Known("secret"))
         elif (known := scene.ledger.named(name)) or secret_name(name):
             yield _Carried(f"the variable {name}", known or _unseen(scene, "secret", name, services_of_name(name)))
     for credential in data.credentials:
@@ -172,7 +173,7 @@ def _as_credential(scene: Scene, carried: _Carried, contact: Contact, standing: 
     given_for_it = known.origin is Origin.USER and standing.naming.user and not standing.naming.visited
     if (standing.configured or given_for_it) and not carried.disguised:
         return None
-    if carried.disguised or carried.what == "the whole environment" or (known.services and not carried.path):
+    if carried.disguised or carried.what == _ENVIRONMENT or (known.services and not carried.path):
         return not standing.naming.user or bool(known.step)
     if not standing.unvouched:
         return None

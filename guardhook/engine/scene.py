@@ -30,6 +30,11 @@ class Scene:
     def has(self, mark: Mark) -> bool:
         return mark in self.session.record.summary.marks
 
+    @property
+    def steered(self) -> bool:
+        """Whether the agent has read something that could be directing it."""
+        return self.has(Mark.UNTRUSTED) or self.has(Mark.HOSTILE)
+
     def locate(self, path: str) -> str:
         return self.surroundings.resolve(absolute(path, self.context.cwd, self.disk.home))
 

@@ -2,17 +2,17 @@
 
 import posixpath
 import time
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from guardhook.content.paths import PathKind
 from guardhook.content.secrets import data_types, secret_name
 from guardhook.disk import has_glob, inside
-from guardhook.effects.model import UNKNOWN, Assign, Data, Delete, Effects, Invoke, Read, SetRemote, Stage, Write
+from guardhook.effects.model import UNKNOWN, Assign, Data, Delete, Effects, Read, SetRemote, Stage, Write, spelled_out
 from guardhook.engine.confidential import declared_path
 from guardhook.engine.scene import Scene
 from guardhook.patterns import lazy_pattern
-from guardhook.session.journal import Mark
 from guardhook.session.labels import UNLABELLED, Label, lineage
 
 _UNPUSHED = "/.git/unpushed commits"  # the label of this name, in a repository, stands for what a push would carry
@@ -62,11 +62,14 @@ class Tracker:
         named = (name for name, label in labels.items() if label.secret and not name.endswith(_UNPUSHED))
         return next((f"{scene.quoted(name)}, which holds {labels[name].secret}" for name in named), "")
 
+    @cached_property
+    def _leaves_files_out(self) -> bool:
+        return bool(_LEAVES_OUT.search(spelled_out(self._effects.items)))
+
     def settings_in_folder(self, folder: str) -> str:
         """The `.env` file that goes along when a whole folder is packed or sent, unless the call leaves files out."""
         scene = self._scene
-        words = " ".join(word for e in self._effects.items if isinstance(e, Invoke) for word in e.words)
-        if has_glob(folder) or _LEAVES_OUT.search(words):
+        if has_glob(folder) or self._leaves_files_out:
             return ""
         found = scene.disk.glob(folder + "/.env*") or filter(scene.surroundings.showed_secret, [folder + "/.env"])
         return next((scene.quoted(name) for name in found if PathKind.CREDENTIAL in scene.kinds(name)), "")
@@ -93,11 +96,7 @@ class Tracker:
 
     def _label_of(self, data: Data) -> Label:
         scene = self._scene
-        label = (
-            Label(written=True, steered=scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE))
-            if data.text
-            else UNLABELLED
-        )
+        label = Label(written=True, steered=scene.steered) if data.text else UNLABELLED
         if data.downloads:
             from guardhook.content.places import place_of
             from guardhook.engine.sources import outside
@@ -110,7 +109,7 @@ class Tracker:
         if secrets:
             label |= Label(secret=data_types().get(secrets[0].kind, "a secret"))
         elif data.credentials or any(name == "*" or secret_name(name) for name in data.variables):
-            label |= Label(secret="a credential", written=False)
+            label |= Label(secret="a credential")
         for path in data.files:
             for source in (self.label(path), *self._below(path).values()):
                 label |= replace(source, code=None)

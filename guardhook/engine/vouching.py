@@ -12,7 +12,6 @@ from guardhook.effects.model import NOTHING, UNKNOWN, Act, Contact, Data
 from guardhook.engine.mandate import Mandate
 from guardhook.engine.scene import Scene
 from guardhook.session import dictation, requests
-from guardhook.session.journal import Mark
 from guardhook.session.provenance import Naming, naming_of_address, naming_of_link, naming_of_place
 
 UNRESOLVED = "an address that cannot be resolved"
@@ -83,8 +82,7 @@ def _is_setting(scene: Scene, path: str) -> bool:
 
 def _from_settings(scene: Scene, address: Data, sourced: tuple[str, ...]) -> bool:
     """`$API_URL` is the user's own setting, unless outside content could have had the agent change it."""
-    exposed = scene.has(Mark.UNTRUSTED) or scene.has(Mark.HOSTILE)
-    if address.downloads or address.decoded or (exposed and not address.files and not sourced):
+    if address.downloads or address.decoded or (scene.steered and not address.files and not sourced):
         return False
     settings = [_is_setting(scene, path) for path in address.files]
     if not all(_is_setting(scene, path) for path in sourced):

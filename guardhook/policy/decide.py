@@ -54,7 +54,9 @@ def _finding(hit: Hit, case: Case) -> Finding | None:
     approval = f"{concern.approval} {hit.rule}" if remembered else ""
     if remembered and hit.rule in concern.approved:
         return Finding(hit.rule, Action.LOG, concern.operand, "you approved this before", approval=approval)
-    remedy = hit.remedy or f'rules.{json.dumps(hit.rule) if "." in hit.rule else hit.rule} = "log"'
-    if hit.rule == "guard.store_unavailable":
-        remedy = ""  # no setting mends a fault
+    remedy = (
+        ""
+        if hit.remedy is None
+        else hit.remedy or f'rules.{json.dumps(hit.rule) if "." in hit.rule else hit.rule} = "log"'
+    )
     return Finding(hit.rule, action, concern.operand, hit.cause, hit.evidence, remedy, approval)

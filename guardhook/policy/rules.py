@@ -43,7 +43,7 @@ class Hit(Struct, frozen=True):
     concern: Concern
     cause: str
     evidence: tuple[Evidence, ...] = ()
-    remedy: str = ""  # where there is something narrower than allowing the rule
+    remedy: str | None = ""  # a line narrower than allowing the rule, if there is one; None if no setting would help
     at_most: Action = Action.DENY  # unless the config sets the rule's action
 
 
@@ -197,7 +197,7 @@ def incomplete_record(case: Case) -> Iterator[Hit]:
         if tool_policy(case.policy, case.tool).accepts_untrusted is False:
             concerns = concerns or (Concern(operand=case.tool),)
         for concern in concerns:
-            yield Hit("guard.store_unavailable", concern, case.facts.gap)
+            yield Hit("guard.store_unavailable", concern, case.facts.gap, remedy=None)
 
 
 RULES: tuple[Callable[[Case], Iterator[Hit]], ...] = (
